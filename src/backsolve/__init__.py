@@ -1,0 +1,37 @@
+"""Find the parameters that make a simulator reproduce measurements."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from backsolve import models as models
+    from backsolve.api.calibrate import fit as fit
+    from backsolve.calibration.parameter import Parameter as Parameter
+    from backsolve.calibration.problem import Problem as Problem
+    from backsolve.calibration.tolerance import Tolerance as Tolerance
+    from backsolve.errors import InputError as InputError
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command line starts without NumPy or Numba.
+_HOMES = {
+    "InputError": "errors",
+    "Parameter": "calibration.parameter",
+    "Problem": "calibration.problem",
+    "Tolerance": "calibration.tolerance",
+    "fit": "api.calibrate",
+}
+_SUBPACKAGES = ("models",)
+__all__ = [*_HOMES, *_SUBPACKAGES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"backsolve.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"backsolve.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'backsolve' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from backsolve.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Fitting one black-box model to many cases."""

@@ -1,0 +1,1 @@
+"""Agents propose parameters and hear outcomes; the driver does everything else."""

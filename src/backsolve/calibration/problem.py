@@ -1,0 +1,102 @@
+"""A model, its unknowns, and what counts as reproducing a measurement."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeAlias
+
+from backsolve.calibration.parameter import Box, Parameter
+from backsolve.calibration.tolerance import Tolerance
+from backsolve.errors import InputError
+from backsolve.margin import Margin
+
+Model: TypeAlias = Callable[[dict[str, float], dict[str, Any]], Mapping[str, Any]]
+Illustration: TypeAlias = Callable[[Any, dict[str, float], dict[str, Any]], object]
+
+RESULT_COLUMNS = ("case", "status", "runs", "misfit", "worst_misfit", "note")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What to fit.
+
+    model: ``model(params, case)`` returns ``{output: number or array}``.
+    parameters: the unknowns, by name.
+    tolerances: the outputs that may be targets, and how near each must come.
+    context: columns of known numbers that differ between cases.
+    noise: per output, a standard deviation, a column of error bars, or ``"estimate"``.
+    time, series: the columns of a long table that reach the model as arrays.
+    id: the column that names a case, if it is not ``case``.
+    columns: a table's headers mapped to the model's names.
+    illustrate: ``illustrate(axes, params, case)`` draws one fitted case in the report.
+    """
+
+    model: Model
+    parameters: Mapping[str, Parameter]
+    tolerances: Mapping[str, float | str | Tolerance]
+    _: KW_ONLY
+    context: Sequence[str] = ()
+    noise: Mapping[str, float | str] = field(default_factory=dict)
+    time: str | None = None
+    series: Sequence[str] = ()
+    id: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    illustrate: Illustration | None = None
+    name: str = ""
+    box: Box = field(init=False, repr=False)
+    margins: dict[str, Margin] = field(init=False, repr=False)
+    periods: dict[str, float] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self._check_parts()
+        self._check_names()
+        written = {
+            name: given if isinstance(given, Tolerance) else Tolerance(given)
+            for name, given in self.tolerances.items()
+        }
+        derived = {
+            "context": _as_list(self.context),
+            "series": _as_list(self.series),
+            "noise": dict(self.noise or {}),
+            "name": self.name or getattr(self.model, "__name__", "model"),
+            "box": Box(self.parameters),
+            "margins": {n: Margin.parse(t.size, f'tolerance "{n}"') for n, t in written.items()},
+            "periods": {n: float(t.period) for n, t in written.items() if t.period},
+        }
+        for attribute, value in derived.items():
+            object.__setattr__(self, attribute, value)
+
+    def _check_parts(self) -> None:
+        if not callable(self.model):
+            raise InputError(f"model: expected a function of (params, case), got {self.model!r}.")
+        for name, parameter in self.parameters.items():
+            if not isinstance(parameter, Parameter):
+                raise InputError(
+                    f'parameter "{name}": got {parameter!r}. Write Parameter(lower, upper).'
+                )
+        if all(parameter.fixed is not None for parameter in self.parameters.values()):
+            raise InputError("parameters: none is free, so there is nothing to fit. Free one.")
+        if not self.tolerances:
+            raise InputError("tolerances: none given. Name each output that may be a target.")
+        for name in self.noise or {}:
+            if name not in self.tolerances:
+                raise InputError(f'noise "{name}": no such output. Give it a tolerance too.')
+
+    def _check_names(self) -> None:
+        columns = [
+            *RESULT_COLUMNS,
+            *(name + suffix for name in self.parameters for suffix in ("", "_low", "_high")),
+            *(f"{name}_fit" for name in self.tolerances),
+        ]
+        for name, count in Counter(columns).items():
+            if count > 1:
+                raise InputError(
+                    f'"{name}" would name two columns of the result table. Rename the parameter.'
+                )
+        for name in (*_as_list(self.context), *_as_list(self.series), self.time):
+            if name in self.tolerances:
+                raise InputError(f'"{name}" is both an input and a target. Keep it as one.')
+
+
+def _as_list(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

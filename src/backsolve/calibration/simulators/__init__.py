@@ -1,0 +1,1 @@
+"""Programs and FMUs wrapped as model functions."""

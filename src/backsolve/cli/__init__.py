@@ -1,0 +1,23 @@
+"""Arguments in, API calls, printing. Commands import the API only when they run."""
+
+import sys
+
+import typer
+
+from backsolve.errors import InputError
+
+app = typer.Typer(
+    help="Find the parameters that make a simulator reproduce measurements.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="backsolve")
+    except InputError as error:
+        print(f"backsolve: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Sections of the ground from resistivity and refraction lines."""

@@ -1,0 +1,1 @@
+"""Forward models: a response and its Jacobian on a grid."""

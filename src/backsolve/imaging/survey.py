@@ -1,0 +1,64 @@
+"""A line of stations and the readings made on it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from backsolve.arrays import Flags, Floats, Integers
+
+Kind: TypeAlias = Literal["resistivity", "refraction"]
+STATION_COLUMNS = {"resistivity": ["a", "b", "m", "n"], "refraction": ["shot", "geophone"]}
+REMOTE = -1
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """Where the errors came from, and a phrase such as "3% + 0.0005 ohm"."""
+
+    source: Literal["user", "file", "reciprocals", "assumed"]
+    description: str
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """stations: (stations, 2), horizontal x and elevation z in metres, in any order.
+
+    readings: one row per reading of the file, in its order. `a b m n` or `shot geophone` are rows
+    of `stations` (missing for a remote electrode); `value` and `error` are in ohm or seconds;
+    `dropped` is "" or the reason.
+    remotes: for "b" or "n", the known place of that remote electrode, as (x, z, offset from the
+    line). Any other is infinitely far.
+    notes: what the user should know about how the file was understood.
+    """
+
+    kind: Kind
+    stations: Floats
+    readings: pd.DataFrame
+    error_model: ErrorModel
+    remotes: dict[str, tuple[float, float, float]] = field(default_factory=dict)
+    name: str = "survey"
+    format: str = ""
+    notes: tuple[str, ...] = ()
+
+    def take(self, rows: ArrayLike | slice) -> Self:
+        """A survey of these rows (positions or a mask), with all the stations."""
+        chosen = np.arange(len(self.readings))[
+            rows if isinstance(rows, slice) else np.asarray(rows)
+        ]
+        return replace(self, readings=self.readings.iloc[chosen].reset_index(drop=True))
+
+    @property
+    def valid(self) -> Flags:
+        """Which readings were not dropped."""
+        return (self.readings["dropped"] == "").to_numpy(dtype=bool)
+
+    @property
+    def layout(self) -> Integers:
+        """(readings, 4 or 2): the stations of each reading, `REMOTE` where it has none."""
+        columns = STATION_COLUMNS[self.kind]
+        return np.column_stack(
+            [self.readings[name].to_numpy(dtype=np.int64, na_value=REMOTE) for name in columns]
+        )

@@ -1,0 +1,1 @@
+"""Tabular reinforcement learning. Knows no physics."""

@@ -1,0 +1,1 @@
+"""Built-in models: ordinary Problems, with no special treatment."""

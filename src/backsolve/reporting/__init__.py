@@ -1,0 +1,1 @@
+"""Plots, HTML reports and exports. Reads results only."""
