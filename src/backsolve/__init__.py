@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from backsolve import models as models
     from backsolve.api.calibrate import fit as fit
+    from backsolve.api.image import invert as invert
     from backsolve.calibration.parameter import Parameter as Parameter
     from backsolve.calibration.problem import Problem as Problem
     from backsolve.calibration.tolerance import Tolerance as Tolerance
@@ -20,6 +21,7 @@ _HOMES = {
     "Problem": "calibration.problem",
     "Tolerance": "calibration.tolerance",
     "fit": "api.calibrate",
+    "invert": "api.image",
 }
 _SUBPACKAGES = ("models",)
 __all__ = [*_HOMES, *_SUBPACKAGES]

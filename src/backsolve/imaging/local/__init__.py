@@ -1,0 +1,1 @@
+"""The plain inversion: damped least squares with a smoothness penalty."""
