@@ -1,0 +1,1 @@
+"""How many model runs the agents need, beside the best optimisers."""
