@@ -1,0 +1,1 @@
+"""The circulation as a closed loop of four chambers, arteries and veins."""
