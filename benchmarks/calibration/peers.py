@@ -33,7 +33,7 @@ class Trial:
         self.stop_when_met = stop_when_met
         self.squares: list[float] = []
         self.met = False
-        self.best_point = problem.box.start
+        self.best_point, self.least = problem.box.start, np.inf
 
     @property
     def runs(self) -> int:
@@ -54,8 +54,8 @@ class Trial:
             residuals = self.case.residuals(run.outputs)
             self.met = self.met or self.case.is_met_by(run.outputs)
         squares = np.inf if run.failure else float(residuals @ residuals)
-        if squares < min(self.squares, default=np.inf):
-            self.best_point = run.point
+        if squares < self.least:
+            self.best_point, self.least = run.point, squares
         self.squares.append(squares)
         return residuals
 
