@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from backsolve import models as models
     from backsolve.api.calibrate import fit as fit
     from backsolve.api.image import invert as invert
+    from backsolve.api.read import read_survey as read_survey
     from backsolve.calibration.parameter import Parameter as Parameter
     from backsolve.calibration.problem import Problem as Problem
     from backsolve.calibration.tolerance import Tolerance as Tolerance
@@ -21,6 +22,7 @@ _HOMES = {
     "Problem": "calibration.problem",
     "Tolerance": "calibration.tolerance",
     "fit": "api.calibrate",
+    "read_survey": "api.read",
     "invert": "api.image",
 }
 _SUBPACKAGES = ("models",)

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from backsolve.arrays import Flags, Floats, Integers
+from backsolve.imaging.geometry import REMOTE as REMOTE
 
 Kind: TypeAlias = Literal["resistivity", "refraction"]
 STATION_COLUMNS = {"resistivity": ["a", "b", "m", "n"], "refraction": ["shot", "geophone"]}
-REMOTE = -1
 
 
 @dataclass(frozen=True)
@@ -62,3 +62,14 @@ class Survey:
         return np.column_stack(
             [self.readings[name].to_numpy(dtype=np.int64, na_value=REMOTE) for name in columns]
         )
+
+
+def tabulate_readings(
+    kind: Kind, layout: Integers, value: Floats, error: Floats, dropped: ArrayLike = ""
+) -> pd.DataFrame:
+    """`Survey.readings` from arrays."""
+    stations = {
+        name: pd.arrays.IntegerArray(rows.astype(np.int64), rows == REMOTE)
+        for name, rows in zip(STATION_COLUMNS[kind], layout.T, strict=True)
+    }
+    return pd.DataFrame({**stations, "value": value, "error": error, "dropped": dropped})

@@ -1,0 +1,74 @@
+"""The text of a file, whatever its encoding, or of each sheet of a workbook."""
+
+import csv
+import io
+import re
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+from charset_normalizer import from_bytes
+
+from backsolve import limits
+from backsolve.errors import InputError
+
+FilePath: TypeAlias = str | PathLike[str]
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_LINE_END = re.compile(r"\r\r?\n?")
+
+
+def read_text(path: FilePath) -> str:
+    """With ``\\n`` for line ends. Of a workbook, the first sheet that holds anything."""
+    return next(iter(read_sheets(path).values()))
+
+
+def read_sheets(path: FilePath) -> dict[str, str]:
+    """Text by the name to use in messages: one entry, or one per sheet with tabs between cells."""
+    content = _read_bytes(Path(path))
+    if content.startswith(_WORKBOOK_SIGNATURES):
+        sheets = _workbook(content, str(path))
+    elif (decoded := from_bytes(content).best()) is not None:
+        sheets = {str(path): _LINE_END.sub("\n", str(decoded)).strip("\ufeff\x1a")}
+    else:
+        raise InputError(f"{path}: not text or a workbook. Export it as text, such as UTF-8 CSV.")
+    filled = {name: text for name, text in sheets.items() if text.strip()}
+    if not filled:
+        raise InputError(f"{path}: the file is empty.")
+    return filled
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        limits.FILE_BYTES.check(path.stat().st_size, str(path))
+        with path.open("rb") as file:
+            content = file.read(limits.FILE_BYTES.most + 1)  # a pipe states no size
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+    limits.FILE_BYTES.check(len(content), str(path))
+    return content
+
+
+def _workbook(content: bytes, name: str) -> dict[str, str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            for title in book.sheet_names
+        }
+    except CalamineError as error:
+        raise InputError(f"{name}: not a readable workbook ({error}). Save it again.") from None
+    return {f'{name}, sheet "{title}"': _tab_separated(rows) for title, rows in sheets.items()}
+
+
+def _tab_separated(rows: list[list]) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [str(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row]
+        for row in rows
+    )
+    return text.getvalue()
