@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from backsolve.errors import InputError
+from backsolve.errors import InputError, JobError
 
 app = typer.Typer(
     help="Find the parameters that make a simulator reproduce measurements.",
@@ -18,6 +18,6 @@ app = typer.Typer(
 def main() -> None:
     try:
         app(prog_name="backsolve")
-    except InputError as error:
+    except (InputError, JobError) as error:
         print(f"backsolve: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,94 @@
+"""Calls on a Dask cluster.
+
+Each runs in a child of the Dask worker. A crash then costs one call rather than the worker and
+Dask's three retries, a hang can be killed, and a model that holds the GIL stops no heartbeat.
+"""
+
+from concurrent.futures import Future
+from contextlib import suppress
+from time import monotonic
+from typing import Any, Self
+from uuid import uuid4
+
+from backsolve.errors import InputError, JobError
+from backsolve.running.crew import call_as_guest, dismiss_guests
+from backsolve.running.progress import say
+from backsolve.running.task import CallLost, Task
+
+SECONDS_BETWEEN_HEAD_COUNTS = 1.0
+SECONDS_TO_CONNECT = 10
+
+
+class Cluster:
+    """Give a scheduler's address, or else a Dask Client or its executor, which stay open."""
+
+    def __init__(self, address: str | None, given: Any) -> None:
+        self._is_ours = address is not None
+        self._client = getattr(given, "_client", given) if address is None else _connect(address)
+        self._options = getattr(given, "_kwargs", {}) | {"pure": False}
+        self._job = uuid4().hex
+        self._in_flight: set[Any] = set()
+        self._threads, self._counted = -1, -SECONDS_BETWEEN_HEAD_COUNTS
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.cancel(list(self._in_flight))
+                self._client.run(dismiss_guests, self._job, on_error="ignore")
+        if self._is_ours:
+            self._client.close()
+
+    def capacity(self) -> int:
+        """Workers come and go, as a queueing system starts and ends them."""
+        if monotonic() - self._counted >= SECONDS_BETWEEN_HEAD_COUNTS:
+            try:
+                threads = sum(self._client.nthreads().values())
+            except Exception as error:  # Dask has no one class for a connection that is gone.
+                raise _scheduler_lost() from error
+            if threads == 0 and self._threads != 0:
+                say("The Dask scheduler has no workers. Waiting for some to join.")
+            self._threads, self._counted = threads, monotonic()
+        return max(self._threads, 1)
+
+    def send(self, task: Task) -> Future[Any]:
+        task.function.pack()
+        try:
+            remote = self._client.submit(call_as_guest, self._job, task, **self._options)
+        except Exception as error:
+            raise _scheduler_lost() from error
+        local: Future[Any] = Future()
+        self._in_flight.add(remote)
+        remote.add_done_callback(lambda _: self._relay(remote, local))
+        return local
+
+    def _relay(self, remote: Any, local: Future[Any]) -> None:
+        from distributed import KilledWorker
+
+        try:
+            local.set_result(remote.result())
+        except KilledWorker:
+            local.set_exception(CallLost("every Dask worker that took this call died"))
+        except BaseException as error:
+            local.set_exception(error if remote.status == "error" else _scheduler_lost())
+        self._in_flight.discard(remote)
+
+
+def _scheduler_lost() -> JobError:
+    return JobError("the Dask scheduler was lost. Start it, and run the same command again.")
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('a scheduler needs Dask: pip install "backsolve[dask]".') from None
+    try:
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'scheduler "{address}": cannot connect: {error}. '
+            "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error

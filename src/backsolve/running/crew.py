@@ -1,0 +1,67 @@
+"""The workers that one job has on one machine, lent to whichever thread has a call to make."""
+
+import threading
+from typing import Any
+
+from backsolve.running.task import CallLost, Task
+from backsolve.running.worker import Worker
+
+IDLE_SECONDS = 15.0
+
+
+class Crew:
+    def __init__(self, *, alone: bool = False) -> None:
+        self._alone = alone
+        self._lock = threading.Lock()
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._dismissed = False
+
+    def call(self, task: Task) -> Any:
+        with self._lock:
+            if self._dismissed:
+                raise CallLost("the job has ended")
+            while self._idle and not self._idle[-1].is_alive():
+                self._idle.pop().kill()
+            worker = self._idle.pop() if self._idle else Worker(alone=self._alone)
+            self._busy.add(worker)
+        try:
+            return worker.call(task)
+        finally:
+            with self._lock:
+                self._busy.discard(worker)
+                self._idle.append(worker)
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            for worker in (*self._busy, *self._idle):
+                worker.kill()
+
+    def let_idle_workers_go(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().kill()
+
+
+_visiting: dict[str, Crew] = {}
+_timers: dict[str, threading.Timer] = {}
+
+
+def call_as_guest(job: str, task: Task) -> Any:
+    """Make a call from inside someone else's executor, which may never hear that the job ended."""
+    if timer := _timers.pop(job, None):
+        timer.cancel()
+    crew = _visiting.setdefault(job, Crew())
+    try:
+        return crew.call(task)
+    finally:
+        _timers[job] = timer = threading.Timer(IDLE_SECONDS, crew.let_idle_workers_go)
+        timer.daemon = True
+        timer.start()
+
+
+def dismiss_guests(job: str) -> None:
+    _visiting.setdefault(job, Crew()).dismiss()
+    if timer := _timers.pop(job, None):
+        timer.cancel()
