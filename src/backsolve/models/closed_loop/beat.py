@@ -40,7 +40,7 @@ SIDE = np.dtype(
         )
     ]
 )
-TIME_TO_RELAX = 0.5  # of the time to peak
+TIME_TO_RELAX = 0.4  # of the time to peak
 Timing = tuple[float, float, float]  # period, time to peak, duration of the atrial kick
 
 # Kernels that allocate nothing skip reference counting, which would cost more than their sums.

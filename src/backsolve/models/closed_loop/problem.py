@@ -26,7 +26,7 @@ PARAMETERS = {
     "rv_passive_elastance": _held(0.04, 0.01, 0.4),
     "lv_dead_volume": _held(10, 0, 500),
     "rv_dead_volume": _held(10, 0, 300),
-    "time_to_peak": _held(300, 100, 600),  # ms, at 75 beats a minute
+    "time_to_peak": _held(350, 100, 600),  # ms, at 75 beats a minute
     "la_active_elastance": _held(0.15, 0.01, 1),
     "la_passive_elastance": _held(0.2, 0.04, 1),
     "ra_active_elastance": _held(0.08, 0.01, 1),
@@ -39,11 +39,11 @@ PARAMETERS = {
     "mitral_valve_resistance": _held(0.004, 0.001, 0.2),
     "aortic_valve_resistance": _held(0.006, 0.001, 0.4),
     "tricuspid_valve_resistance": _held(0.003, 0.001, 0.1),
-    "pulmonary_valve_resistance": _held(0.004, 0.001, 0.2),
+    "pulmonary_valve_resistance": _held(0.006, 0.001, 0.2),
     "mitral_valve_inertance": _held(2e-4, 5e-5, 2e-3),
     "aortic_valve_inertance": _held(5e-4, 1e-4, 5e-3),
     "tricuspid_valve_inertance": _held(1.5e-4, 5e-5, 2e-3),
-    "pulmonary_valve_inertance": _held(3e-4, 1e-4, 5e-3),
+    "pulmonary_valve_inertance": _held(2e-4, 5e-5, 5e-3),
 }
 TOLERANCES = {
     "sbp_mmHg": 3,

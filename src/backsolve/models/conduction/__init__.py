@@ -1,0 +1,1 @@
+"""Electrical activation of the ventricles, and the limb leads that it produces."""
