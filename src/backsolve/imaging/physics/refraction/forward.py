@@ -6,18 +6,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from backsolve.arrays import Floats, Integers
+from backsolve.imaging.geometry import offsets
 from backsolve.imaging.grid import Grid
 from backsolve.imaging.physics.base import Jacobian, Physics
 from backsolve.imaging.physics.refraction import paths, spread
 from backsolve.imaging.physics.refraction.graph import build_graph
 from backsolve.imaging.physics.refraction.lanes import SHOTS_AT_ONCE
-from backsolve.imaging.physics.refraction.lattice import DRAFT, FINE, cell_weights, lay_lattice
+from backsolve.imaging.physics.refraction.lattice import DRAFT, FINE, lay_lattice
+from backsolve.imaging.physics.refraction.slowness import SlownessMap
 from backsolve.imaging.survey import REMOTE, Survey
 
 MARGIN_COLUMNS = 16  # how far a ray may stray beyond its batch's stations
 LARGEST_DENSE_JACOBIAN = 4_000_000
-# A solver's wild trial step must still give finite times.
-LOG_VELOCITY_RANGE = (-3.0, 16.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Refraction(Physics):
         fineness = DRAFT if draft else FINE
         self._lattice = lay_lattice(survey, grid, fineness)
         self._graph = build_graph(self._lattice, fineness)
-        self._cells, self._weights = cell_weights(self._lattice, grid)
+        self._map = SlownessMap(self._lattice, grid)
         self._batches = self._batch_shots()
         self._traced_order = np.concatenate([batch.readings for batch in self._batches])
 
@@ -53,7 +53,7 @@ class Refraction(Physics):
     def starting_model(self) -> Floats:
         """Velocity that rises steadily with depth, as far down as the longest ray would dive."""
         valid = self.survey.valid
-        offset = spread.offsets(self.survey)[valid]
+        offset = offsets(self.survey.stations, self.survey.layout)[valid]
         speed, gradient = spread.fit_gradient(offset, self.observed()[0][valid])
         fastest = np.hypot(speed, gradient * offset.max() / 2)
         profile = np.minimum(speed + gradient * self.grid.depth, fastest)
@@ -64,14 +64,14 @@ class Refraction(Physics):
         return readings["value"].to_numpy(dtype=float), readings["error"].to_numpy(dtype=float)
 
     def response(self, model: Floats) -> Floats:
-        delays = self._graph.lengths @ self._slowness(model)
+        delays = self._graph.lengths @ self._map.slowness(model)
         return self._times(delays, *self._trace(delays))
 
     def predict(self, model: Floats) -> Floats:
         return np.where((self.survey.layout == REMOTE).any(axis=1), np.nan, self.response(model))
 
     def linearise(self, model: Floats) -> tuple[Floats, Jacobian]:
-        lengths, slowness = self._graph.lengths, self._slowness(model)
+        lengths, (slowness, rates) = self._graph.lengths, self._map.linearise(model)
         delays = lengths @ slowness
         starts, path = self._trace(delays)
         room = 4 * int((lengths.indptr[path + 1] - lengths.indptr[path]).sum())
@@ -79,7 +79,7 @@ class Refraction(Physics):
         rows = np.zeros(len(starts), dtype=np.int32)
         paths.differentiate(
             *(starts, path, lengths.indptr, lengths.indices.view(np.uint32), lengths.data),
-            *(self._cells, -slowness[:, None] * self._weights, np.full(self.grid.size, np.nan)),
+            *(self._map.cells, rates, np.full(self.grid.size, np.nan)),
             *(cells, values, rows),
         )
         shape = len(rows) - 1, self.grid.size
@@ -95,7 +95,7 @@ class Refraction(Physics):
         places = np.column_stack(
             [lattice.x[column], lattice.elevation[column] - lattice.depth[row]]
         )
-        starts, path = self._trace(self._graph.lengths @ self._slowness(model))
+        starts, path = self._trace(self._graph.lengths @ self._map.slowness(model))
         both_ends = self._graph.ends[path].sum(axis=1).tolist()
         receivers = np.concatenate([batch.receivers for batch in self._batches])
         shots = lattice.first_nodes[self._station_columns()[:, 0]]
@@ -126,10 +126,6 @@ class Refraction(Physics):
                 _Batch(first[own], window, readings, ends, shot[readings] % SHOTS_AT_ONCE)
             )
         return batches
-
-    def _slowness(self, model: Floats) -> Floats:
-        log_velocity = np.einsum("pc,pc->p", model[self._cells], self._weights)
-        return np.exp(-np.clip(np.nan_to_num(log_velocity), *LOG_VELOCITY_RANGE))
 
     def _trace(self, delays: Floats) -> tuple[Integers, Integers]:
         """Where each ray's edges start, and those edges. Rays come in `_traced_order`."""

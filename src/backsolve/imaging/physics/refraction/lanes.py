@@ -3,6 +3,7 @@
 Numba vectorises a loop this short only behind checks that cost several times the arithmetic.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -13,7 +14,7 @@ SHOTS_AT_ONCE = 16
 
 
 @intrinsic
-def relax(typing: Any, times: Any, node: Any, neighbour: Any, delay: Any) -> Any:
+def _relax(typing: Any, times: Any, node: Any, neighbour: Any, delay: Any) -> Any:
     """``times[node] = minimum(times[node], times[neighbour] + delay)``, in compiled code.
 
     times: (nodes, SHOTS_AT_ONCE), float64 and contiguous.
@@ -32,3 +33,6 @@ def relax(typing: Any, times: Any, node: Any, neighbour: Any, delay: Any) -> Any
         builder.store(builder.select(builder.fcmp_ordered("<", new, old), new, old), here, align=8)
 
     return types.void(types.float64[:, ::1], types.int64, types.int64, types.float64), generate
+
+
+relax: Callable[..., None] = _relax

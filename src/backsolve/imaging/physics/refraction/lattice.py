@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from backsolve.arrays import Floats, Integers
+from backsolve.imaging.geometry import offsets
 from backsolve.imaging.grid import Grid
 from backsolve.imaging.physics.refraction.spread import (
-    offsets,
     probe_line,
     station_spacing,
     subdivide,
@@ -33,8 +33,8 @@ class Fineness:
     reach: int
 
 
-FINE = Fineness(0.5, 0.12, 0.07, 1.2, 14, 14)
-DRAFT = Fineness(0.5, 0.25, 0.14, 1.0, 8, 7)
+FINE = Fineness(0.33, 0.1, 0.05, 1.2, 11, 12)
+DRAFT = Fineness(0.5, 0.2, 0.1, 1.2, 7, 7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def lay_lattice(survey: Survey, grid: Grid, fineness: Fineness) -> Lattice:
     elevation = grid.elevation(x)
     # Below the last cell only a straight ray through a hill has anything to gain.
     relief = float(np.ptp(elevation - np.interp(x, x[[0, -1]], elevation[[0, -1]])))
-    longest = max(offsets(survey).max(), spacing)
+    longest = max(offsets(survey.stations, survey.layout).max(), spacing)
     bottom = min(max(grid.depth[-1], relief), longest / 2)
     depth = _rows(bottom, grid, spacing, fineness)
     return Lattice(x, elevation, depth, _heights(x, fineness.aspect * np.gradient(depth)))
@@ -103,24 +103,3 @@ def _heights(x: Floats, least_gaps: Floats) -> Integers:
         kept = np.delete(kept, crowded[crowded % 2 == 1])
         heights[kept] += 1
     return heights
-
-
-def cell_weights(lattice: Lattice, grid: Grid) -> tuple[Integers, Floats]:
-    """The four cells that give each point its log velocity, and their weights: (points, 4).
-
-    As `Grid.interpolate`, except that the trend of the top two layers goes on to the surface,
-    where the shortest rays run.
-    """
-    columns, across = _neighbours(grid.x, lattice.x, extend=0.0)
-    layers, down = _neighbours(grid.depth, lattice.depth, extend=0.5)
-    cells = columns[:, None, :, None] * grid.shape[1] + layers[None, :, None, :]
-    weights = across[:, None, :, None] * down[None, :, None, :]
-    return cells.reshape(-1, 4).astype(np.uint32), weights.reshape(-1, 4)
-
-
-def _neighbours(centres: Floats, places: Floats, extend: float) -> tuple[Integers, Floats]:
-    if len(centres) == 1:
-        return np.zeros((len(places), 2), dtype=np.int64), np.full((len(places), 2), 0.5)
-    before = np.clip(np.searchsorted(centres, places) - 1, 0, len(centres) - 2)
-    share = np.clip((places - centres[before]) / np.diff(centres)[before], -extend, 1)
-    return np.column_stack([before, before + 1]), np.column_stack([1 - share, share])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from backsolve.arrays import Floats
+from backsolve.imaging.geometry import offsets
 from backsolve.imaging.grid import Grid, ground_through
 from backsolve.imaging.survey import Survey
 
@@ -21,12 +22,6 @@ def station_spacing(survey: Survey) -> float:
     # Stations that nearly coincide must not set the scale.
     gaps = np.diff(places)
     return float(np.median(gaps[gaps >= 0.1 * np.quantile(gaps, 0.75, method="lower")]))
-
-
-def offsets(survey: Survey) -> Floats:
-    """The straight distance from each shot to its geophone."""
-    shots, geophones = survey.stations[survey.layout.T]
-    return np.hypot(*(shots - geophones).T)
 
 
 def subdivide(points: Floats, probes: Floats, steps: Floats) -> Floats:
@@ -56,7 +51,7 @@ def choose_grid(survey: Survey) -> Grid:
     probes, distance = probe_line(np.r_[ends[0], x, ends[1]], x)
     widths = spacing + 0.3 * np.maximum(0, distance - 2 * spacing)
 
-    depth = max(DEPTH_PER_OFFSET * offsets(survey).max(), 2 * spacing)
+    depth = max(DEPTH_PER_OFFSET * offsets(survey.stations, survey.layout).max(), 2 * spacing)
     top = TOP_LAYER * spacing
     layers = np.ceil(np.log1p(depth / top * (LAYER_GROWTH - 1)) / np.log(LAYER_GROWTH))
     depth_edges = np.append(0, np.cumsum(top * LAYER_GROWTH ** np.arange(layers)))
