@@ -1,0 +1,5 @@
+"""2.5D direct-current resistivity."""
+
+from backsolve.imaging.physics.resistivity.forward import Resistivity
+
+__all__ = ["Resistivity"]

@@ -1,0 +1,117 @@
+"""Direct-current readings over a 2D earth, with point electrodes on its surface."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from backsolve.arrays import Floats
+from backsolve.errors import InputError
+from backsolve.imaging.grid import Grid, ground_through
+from backsolve.imaging.physics.base import Jacobian, Physics
+from backsolve.imaging.physics.resistivity.electrodes import Electrodes, median_depths
+from backsolve.imaging.physics.resistivity.mesh import ACCURATE, DRAFT, Mesh, halve
+from backsolve.imaging.physics.resistivity.solver import Solver
+from backsolve.imaging.physics.resistivity.wavenumbers import choose_wavenumbers
+from backsolve.imaging.survey import Survey
+
+# A line is long when it has this many times the length of its longest reading, and a dense
+# Jacobian would have this many entries.
+_LONG_LINE, _LARGE_JACOBIAN = 2.5, 2e7
+# Single-precision fields hold this range of log resistivity on either side of the mean.
+_WIDEST_CONTRAST = 14.0
+
+
+class Resistivity(Physics):
+    """Finite elements in the section, and a sum over wavenumbers across it (2.5D).
+
+    Data are the logarithms of the resistances' sizes. The Jacobian is in single precision.
+    """
+
+    quantity = "resistivity"
+    unit = "ohm m"
+
+    def __init__(self, survey: Survey, grid: Grid, *, draft: bool = False) -> None:
+        super().__init__(survey, grid, draft=draft)
+        electrodes = Electrodes.of(survey, place_remotes=False)
+        if not electrodes.distances.any():
+            raise InputError(
+                f"{survey.name}: no reading has current and potential electrodes at different "
+                "places along the line. Check the electrode positions."
+            )
+        banded = (
+            np.ptp(electrodes.x) > _LONG_LINE * np.diff(electrodes.extents).max()
+            and len(survey.readings) * grid.size > _LARGE_JACOBIAN
+        )
+        if survey.remotes and not banded:
+            electrodes = Electrodes.of(survey, place_remotes=True)
+        fineness = DRAFT if draft else ACCURATE
+        # A reading whose terms do not cancel far away, such as pole-pole, feels distant ground.
+        reach = electrodes.distances.max()
+        if np.abs(electrodes.weights.sum(axis=1)).max() > 0.5:
+            reach *= 8
+        transform = choose_wavenumbers(electrodes.nearest.min(), 2 * reach, fineness.waves)
+        mesh = Mesh.around(electrodes, grid, fineness, far=5 * reach)
+        self._solver = Solver(electrodes, mesh, grid, transform, banded=bool(banded))
+
+        # The exact answer for level, uniform ground cancels most of the mesh's error.
+        level = self._solver
+        if mesh.slope.any():
+            flat = replace(mesh, slope=np.zeros_like(mesh.slope))
+            level = Solver(electrodes, flat, grid, transform, banded=bool(banded))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = electrodes.uniform / level.resistances(np.zeros(grid.size))
+        self._correction = np.where((ratio > 0.5) & (ratio < 2), ratio, 1.0)
+
+    @staticmethod
+    def choose_grid(survey: Survey) -> Grid:
+        """Two columns for each electrode spacing, and layers that thicken with depth."""
+        ground = ground_through(survey.stations)
+        x = ground[:, 0]
+        spacing = float(np.median(np.diff(x)))
+        places = x[np.append(True, np.diff(x) > spacing / 4)]
+        places[-1] = x[-1]
+
+        def widest(left: Floats, right: Floats) -> Floats:
+            after = np.searchsorted(places, (left + right) / 2)
+            gap = np.minimum(left - places[after - 1], places[after] - right)
+            return np.maximum(spacing, gap) / 2
+
+        bottom = max(2 * float(np.quantile(median_depths(survey), 0.99)), 2 * spacing)
+        bottom = min(bottom, max(np.ptp(x) / 3, 2 * spacing))
+        top, growth = spacing / 4, 1.1
+        layers = np.ceil(np.log1p(bottom / top * (growth - 1)) / np.log(growth))
+        depths = np.append(0, np.cumsum(top * growth ** np.arange(layers)))
+        return Grid(halve(places, widest), depths, ground)
+
+    def starting_model(self) -> Floats:
+        """Uniform, at the median apparent resistivity."""
+        data, _ = self.observed()
+        return np.full(self.grid.size, np.median(data - self.response(np.zeros(self.grid.size))))
+
+    def observed(self) -> tuple[Floats, Floats]:
+        size = np.abs(self.survey.readings["value"].to_numpy(dtype=float))
+        return np.log(size), self.survey.readings["error"].to_numpy(dtype=float) / size
+
+    def response(self, model: Floats) -> Floats:
+        return _log_size(self.predict(model))
+
+    def linearise(self, model: Floats) -> tuple[Floats, Jacobian]:
+        level, contrast = _split(model)
+        resistances = self._solver.resistances(contrast, keep_fields=True)
+        scale = np.divide(1, resistances, out=np.zeros_like(resistances), where=resistances != 0)
+        response = _log_size(resistances * self._correction) + level
+        return response, self._solver.jacobian(contrast, scale)
+
+    def predict(self, model: Floats) -> Floats:
+        level, contrast = _split(model)
+        return self._solver.resistances(contrast) * self._correction * np.exp(level)
+
+
+def _split(model: Floats) -> tuple[float, Floats]:
+    model = np.asarray(model, dtype=float)
+    level = float(model.mean())
+    return level, np.clip(model - level, -_WIDEST_CONTRAST, _WIDEST_CONTRAST)
+
+
+def _log_size(resistances: Floats) -> Floats:
+    return np.log(np.maximum(np.abs(resistances), 1e-30))
