@@ -8,10 +8,14 @@ if TYPE_CHECKING:
     from backsolve.api.calibrate import fit as fit
     from backsolve.api.image import invert as invert
     from backsolve.api.read import read_survey as read_survey
+    from backsolve.api.simulate import simulate as simulate
     from backsolve.calibration.parameter import Parameter as Parameter
     from backsolve.calibration.problem import Problem as Problem
     from backsolve.calibration.tolerance import Tolerance as Tolerance
     from backsolve.errors import InputError as InputError
+    from backsolve.imaging.synthetic.earth import Body as Body
+    from backsolve.imaging.synthetic.earth import Earth as Earth
+    from backsolve.imaging.synthetic.earth import Layer as Layer
 
 __version__ = "0.1.0"
 
@@ -24,6 +28,10 @@ _HOMES = {
     "fit": "api.calibrate",
     "read_survey": "api.read",
     "invert": "api.image",
+    "simulate": "api.simulate",
+    "Body": "imaging.synthetic.earth",
+    "Earth": "imaging.synthetic.earth",
+    "Layer": "imaging.synthetic.earth",
 }
 _SUBPACKAGES = ("models",)
 __all__ = [*_HOMES, *_SUBPACKAGES]

@@ -24,7 +24,7 @@ class Layer:
 
     def __post_init__(self) -> None:
         _check_value(self.value, "layer")
-        if _numbers(self.gradient, "layer gradient").ndim:
+        if finite_numbers(self.gradient, "layer gradient").ndim:
             raise InputError(f"layer gradient: expected one number, got {self.gradient!r}.")
         if self.thickness is not None and (self.profile[:, 1] < 0).any():
             raise InputError(f"layer thickness: must not be negative, got {self.thickness!r}.")
@@ -32,7 +32,7 @@ class Layer:
     @property
     def profile(self) -> Floats:
         """(points, 2): x and thickness, level beyond the ends."""
-        thickness = _numbers(self.thickness, "layer thickness")
+        thickness = finite_numbers(self.thickness, "layer thickness")
         if thickness.ndim == 0:
             return np.array([[0.0, thickness]])
         return _profile(thickness, "layer thickness")
@@ -72,10 +72,11 @@ class Earth:
     layers: Sequence[Layer]
     _: KW_ONLY
     bodies: Sequence[Body] = ()
-    topography: ArrayLike = ((0.0, 0.0),)
+    topography: ArrayLike | None = None
 
     def __post_init__(self) -> None:
-        _profile(self.topography, "topography")
+        if self.topography is not None:
+            _profile(self.topography, "topography")
         for name, parts, kind in (("layers", self.layers, Layer), ("bodies", self.bodies, Body)):
             if not isinstance(parts, Sequence) or not all(isinstance(p, kind) for p in parts):
                 raise InputError(f"{name}: expected a list of {kind.__name__}, got {parts!r}.")
@@ -88,7 +89,9 @@ class Earth:
     @property
     def ground(self) -> Floats:
         """(points, 2), with x rising."""
-        return _profile(self.topography, "topography")
+        return (
+            np.zeros((1, 2)) if self.topography is None else _profile(self.topography, "topography")
+        )
 
     def elevation(self, x: ArrayLike) -> Floats:
         return np.interp(np.asarray(x, dtype=float), *self.ground.T)
@@ -118,7 +121,7 @@ class Earth:
         return np.unique(x), np.unique(depths)
 
 
-def _numbers(given: object, what: str) -> Floats:
+def finite_numbers(given: object, what: str) -> Floats:
     try:
         numbers = np.asarray(given)
     except ValueError:
@@ -129,12 +132,12 @@ def _numbers(given: object, what: str) -> Floats:
 
 
 def _check_value(value: float, what: str) -> None:
-    if _numbers(value, f"{what} value").ndim or value <= 0:
+    if finite_numbers(value, f"{what} value").ndim or value <= 0:
         raise InputError(f"{what} value: expected one positive number, got {value!r}.")
 
 
 def _points(given: object, what: str, fewest: int) -> Floats:
-    points = _numbers(given, what)
+    points = finite_numbers(given, what)
     if points.ndim != 2 or points.shape[1] != 2 or len(points) < fewest:
         raise InputError(
             f"{what}: expected {fewest} or more pairs, as in [[0, -2], [10, -3], [5, -8]], "
