@@ -7,17 +7,22 @@ at once, each with at most one proposal outstanding.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias
+from os import PathLike
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
 from backsolve.arrays import Flags, Floats
+from backsolve.calibration.agents.outline import differences, outline_of
 from backsolve.calibration.case import Case
 from backsolve.calibration.problem import Problem
 from backsolve.calibration.run import Run
+from backsolve.errors import InputError
 
 Goal: TypeAlias = Literal["met", "best"]
+State: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,41 @@ class Agent(ABC):
     """What has been learned about one problem's model. It holds no reference to the model."""
 
     method: ClassVar[str]
+    # Raised whenever `state` changes its layout. `restore` must go on reading every earlier one.
+    state_version: ClassVar[int] = 1
+
+    def __init__(self, problem: Problem) -> None:
+        """An agent that knows nothing yet. It must not run the model."""
+        self.outline = outline_of(problem)
+
+    def state(self) -> State:
+        """All that has been learned: numeric arrays and JSON values, in dicts and lists."""
+        raise NotImplementedError
+
+    def restore(self, state: State, version: int) -> None:
+        """Take up `state` in a new agent. Raise ValueError if its parts do not fit together."""
+        raise NotImplementedError
+
+    def check_made_for(self, problem: Problem) -> None:
+        """Refuse a problem with other parameters, outputs or context, naming each difference."""
+        if found := list(differences(self.outline, outline_of(problem))):
+            raise InputError(
+                f"agent: it was made for another problem: {'; '.join(found)}. "
+                "Use the problem that it was made for, or train a new agent."
+            )
+
+    def copy_for(self, problem: Problem) -> Self:
+        """A separate agent that knows as much, with this problem's start, prior and tolerances."""
+        self.check_made_for(problem)
+        copy = type(self)(problem)
+        copy.restore(deepcopy(self.state()), self.state_version)
+        return copy
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file that `backsolve.load_agent` opens."""
+        from backsolve.calibration.agents.storage import save_agent
+
+        save_agent(self, path)
 
     @abstractmethod
     def default_budget(self, goal: Goal) -> int:
