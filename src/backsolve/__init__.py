@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from backsolve.api.image import invert as invert
     from backsolve.api.read import read_survey as read_survey
     from backsolve.api.simulate import simulate as simulate
+    from backsolve.calibration.agents.storage import load_agent as load_agent
     from backsolve.calibration.parameter import Parameter as Parameter
     from backsolve.calibration.problem import Problem as Problem
     from backsolve.calibration.tolerance import Tolerance as Tolerance
@@ -26,6 +27,7 @@ _HOMES = {
     "Problem": "calibration.problem",
     "Tolerance": "calibration.tolerance",
     "fit": "api.calibrate",
+    "load_agent": "calibration.agents.storage",
     "read_survey": "api.read",
     "invert": "api.image",
     "simulate": "api.simulate",
