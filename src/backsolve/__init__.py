@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from backsolve import models as models
+    from backsolve.api.ask_and_tell import Request as Request
+    from backsolve.api.ask_and_tell import ask_and_tell as ask_and_tell
     from backsolve.api.calibrate import fit as fit
+    from backsolve.api.check import check as check
     from backsolve.api.image import invert as invert
+    from backsolve.api.problems import load_problem as load_problem
     from backsolve.api.read import read_survey as read_survey
     from backsolve.api.simulate import simulate as simulate
+    from backsolve.api.train import train as train
     from backsolve.calibration.agents.storage import load_agent as load_agent
     from backsolve.calibration.parameter import Parameter as Parameter
     from backsolve.calibration.problem import Problem as Problem
@@ -26,7 +31,12 @@ _HOMES = {
     "Parameter": "calibration.parameter",
     "Problem": "calibration.problem",
     "Tolerance": "calibration.tolerance",
+    "Request": "api.ask_and_tell",
+    "ask_and_tell": "api.ask_and_tell",
+    "check": "api.check",
     "fit": "api.calibrate",
+    "load_problem": "api.problems",
+    "train": "api.train",
     "load_agent": "calibration.agents.storage",
     "read_survey": "api.read",
     "invert": "api.image",

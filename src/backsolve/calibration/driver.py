@@ -1,36 +1,94 @@
 """The one loop that spends model runs."""
 
-import numpy as np
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from time import perf_counter
 
-from backsolve.calibration.agents.base import Agent, Goal
-from backsolve.calibration.case import Case
-from backsolve.calibration.problem import Problem
-from backsolve.calibration.results import CaseFit, Status
+from backsolve.arrays import Floats
+from backsolve.calibration.job import Job
+from backsolve.calibration.problem import Problem, no_model
 from backsolve.calibration.run import Run, run_model
+from backsolve.calibration.search import Search
+from backsolve.calibration.simulators.base import Simulator
+from backsolve.calibration.workspace import Workspace
+from backsolve.errors import InputError, JobError
+from backsolve.running.pool import Placement, Pool
+from backsolve.running.progress import Progress
+from backsolve.running.task import CallLost
+
+SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS = 1.0
+RUN_FOLDERS = "runs"
 
 
-def fit_case(
-    problem: Problem,
-    agent: Agent,
-    case: Case,
-    *,
-    goal: Goal,
-    budget: int,
-    rng: np.random.Generator,
-) -> CaseFit:
-    if case.lacking:
-        return CaseFit(case, "incomplete")
-    episode = agent.begin(case, goal, budget, rng)
-    runs: list[Run] = []
-    while len(runs) < budget and (point := episode.propose()) is not None:
-        runs.append(run := run_model(problem, case, point))
-        episode.hear(run)
-        if goal == "met" and not run.failure and case.is_met_by(run.outputs):
-            break
-    finding = episode.conclude()
-    status: Status = "budget" if len(runs) == budget else "closest"
-    if finding is None:
-        status = "failed"
-    elif case.is_met_by(finding.best.outputs):
-        status = "met"
-    return CaseFit(case, status, len(runs), finding, tuple(run for run in runs if run.failure))
+def run_job(job: Job, placement: Placement, workspace: Workspace, title: str, total: int) -> None:
+    try:
+        with (
+            open_runner(job.problem, placement, workspace.folder) as pool,
+            Progress(title, total) as progress,
+        ):
+            _drive(job, pool, progress)
+    except (InputError, KeyboardInterrupt):
+        workspace.abandon_if_worthless(job)
+        raise
+    workspace.abandon_if_worthless(job)
+
+
+@contextmanager
+def open_runner(problem: Problem, placement: Placement, folder: Path | None) -> Iterator[Pool]:
+    """A pool whose ``submit(case, point)`` gives a Run."""
+    model = problem.model
+    if model is no_model:
+        no_model({}, {})  # Raises now what every run would.
+    if isinstance(model, Simulator) and folder is not None:
+        model = model.working_in(folder / RUN_FOLDERS)
+    isolate = isinstance(model, Simulator) and model.needs_worker
+    light = replace(problem, model=model, illustrate=None)
+    with placement.open(partial(run_model, light), isolate=isolate) as pool:
+        yield pool
+
+
+def _drive(job: Job, pool: Pool, progress: Progress) -> None:
+    """Keep the pool full until the job has no more to ask."""
+    out: dict[Future[Run], tuple[Search, Floats, float]] = {}
+    back: SimpleQueue[Future[Run]] = SimpleQueue()
+    while True:
+        # All that is back is told before anything is asked, so each proposal knows the most.
+        if back.empty() and len(out) < pool.capacity() and (asked := job.ask()):
+            search, point = asked
+            sent = perf_counter()
+            with _explaining_lost_executor():
+                future = pool.submit(search.case, point)
+            out[future] = search, point, sent
+            future.add_done_callback(back.put)
+            continue
+        progress.update(*job.progress())
+        if not out:
+            return
+        with suppress(Empty):
+            future = back.get(timeout=SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS)
+            search, point, sent = out.pop(future)
+            job.tell(search, outcome(future, point, sent))
+
+
+def outcome(future: Future[Run], point: Floats, sent: float) -> Run:
+    try:
+        with _explaining_lost_executor():
+            return future.result()
+    except CallLost as lost:
+        return Run(point, failure=str(lost), seconds=perf_counter() - sent)
+
+
+@contextmanager
+def _explaining_lost_executor() -> Iterator[None]:
+    try:
+        yield
+    except (BrokenExecutor, CancelledError) as error:
+        raise JobError(
+            f"the executor stopped working ({type(error).__name__}). If the model crashed it, "
+            "give a timeout or use workers=; a crash then costs one run."
+        ) from error

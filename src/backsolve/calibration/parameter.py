@@ -21,6 +21,9 @@ class Parameter:
     step: the tabular agent's smallest move.
     fixed: hold the parameter at this value.
     prior: ``(mean, standard deviation)`` of what is believed before measuring.
+    unit: for axes and tables only.
+
+    It is checked when it joins a Problem, where an error can name it.
     """
 
     lower: float
@@ -31,10 +34,11 @@ class Parameter:
     step: float | None = None
     fixed: float | None = None
     prior: tuple[float, float] | None = None
+    unit: str = ""
 
-    def __post_init__(self) -> None:
+    def check(self, name: str) -> None:
         if fault := self._fault():
-            raise InputError(f"Parameter({self.lower!r}, {self.upper!r}): {fault}")
+            raise InputError(f'parameter "{name}": {fault}')
 
     def _fault(self) -> str:
         optional = {"start": self.start, "step": self.step, "fixed": self.fixed}
@@ -43,7 +47,7 @@ class Parameter:
             if not _is_finite_number(value):
                 return f"{key} must be a finite number, got {value!r}."
         if self.lower > self.upper:
-            return "the lower bound is above the upper bound. Swap them."
+            return f"the lower bound {self.lower} is above the upper bound {self.upper}. Swap them."
         if self.lower == self.upper and self.fixed is None:
             return f"the bounds are equal. To hold it, give fixed={self.lower!r}."
         if self.log and self.lower <= 0:
@@ -82,6 +86,8 @@ class Box:
     """
 
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
+        for name, parameter in parameters.items():
+            parameter.check(name)
         self.parameters = dict(parameters)
         self.free = {name: p for name, p in parameters.items() if p.fixed is None}
         self.names = tuple(self.free)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias
 
+from backsolve import limits
+from backsolve import limits
 from backsolve.calibration.parameter import Box, Parameter
 from backsolve.calibration.tolerance import Tolerance
 from backsolve.errors import InputError
@@ -16,11 +18,15 @@ Illustration: TypeAlias = Callable[[Any, dict[str, float], dict[str, Any]], obje
 RESULT_COLUMNS = ("case", "status", "runs", "misfit", "worst_misfit", "note")
 
 
+def no_model(params: dict[str, float], case: dict[str, Any]) -> Mapping[str, Any]:
+    raise InputError("the problem has no model. Give one, or use backsolve.ask_and_tell.")
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """What to fit.
 
-    model: ``model(params, case)`` returns ``{output: number or array}``.
+    model: ``model(params, case)`` returns ``{output: number or array}``. None for ask and tell.
     parameters: the unknowns, by name.
     tolerances: the outputs that may be targets, and how near each must come.
     context: columns of known numbers that differ between cases.
@@ -48,6 +54,8 @@ class Problem:
     periods: dict[str, float] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        if self.model is None:
+            object.__setattr__(self, "model", no_model)
         self._check_parts()
         self._check_names()
         written = {
@@ -69,13 +77,21 @@ class Problem:
     def _check_parts(self) -> None:
         if not callable(self.model):
             raise InputError(f"model: expected a function of (params, case), got {self.model!r}.")
+        for part in ("parameters", "tolerances"):
+            if not isinstance(given := getattr(self, part), Mapping):
+                raise InputError(f"{part}: got {given!r:.60}. Give a dict, by name.")
         for name, parameter in self.parameters.items():
             if not isinstance(parameter, Parameter):
                 raise InputError(
                     f'parameter "{name}": got {parameter!r}. Write Parameter(lower, upper).'
                 )
-        if all(parameter.fixed is not None for parameter in self.parameters.values()):
+        free = sum(parameter.fixed is None for parameter in self.parameters.values())
+        if not free:
             raise InputError("parameters: none is free, so there is nothing to fit. Free one.")
+        limits.PARAMETERS.check(free, "parameters")
+        limits.OUTPUTS.check(len(self.tolerances), "tolerances")
+        limits.PARAMETERS.check(sum(p.fixed is None for p in self.parameters.values()), "problem")
+        limits.OUTPUTS.check(len(self.tolerances), "problem")
         if not self.tolerances:
             raise InputError("tolerances: none given. Name each output that may be a target.")
         for name in self.noise or {}:
@@ -93,9 +109,9 @@ class Problem:
                 raise InputError(
                     f'"{name}" would name two columns of the result table. Rename the parameter.'
                 )
-        for name in (*_as_list(self.context), *_as_list(self.series), self.time):
-            if name in self.tolerances:
-                raise InputError(f'"{name}" is both an input and a target. Keep it as one.')
+        for column in (*_as_list(self.context), *_as_list(self.series), self.time):
+            if column in self.tolerances:
+                raise InputError(f'"{column}" is both an input and a target. Keep it as one.')
 
 
 def _as_list(names: Sequence[str] | None) -> list[str]:

@@ -1,7 +1,7 @@
 """What a fit gives back."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -16,6 +16,7 @@ from backsolve.calibration.run import Run
 
 Status: TypeAlias = Literal["met", "closest", "budget", "failed", "incomplete"]
 ON_A_BOUND = 1e-6
+ENDS = ("", "_low", "_high")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,25 +28,51 @@ class CaseFit:
     runs: int = 0
     finding: Finding | None = None
     failures: tuple[Run, ...] = ()
+    remark: str = ""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Fits:
-    """The fitted cases, in the order given, and the agent that has learned from them."""
+    """The fitted cases, in the order given, and the agent that has learned from them.
+
+    After an interruption, `cases` holds only those of the cohort that had ended.
+    """
 
     problem: Problem
     cohort: Cohort
     cases: list[CaseFit]
     agent: Agent
     settings: dict[str, Any]
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        summary = self.summary()
+        counts = summary["statuses"] | {"unfinished": summary["unfinished"]}
+        statuses = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+        median = f", a median of {summary['median_runs']:g} per case" if summary["runs"] else ""
+        return f"{self.problem.name}: {statuses}; {summary['runs']} runs{median}"
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """One row per case. `note` says what to know before trusting the row."""
         columns = ["case", "status", "runs", "misfit", "worst_misfit"]
-        columns += [name + end for name in self.problem.parameters for end in ("", "_low", "_high")]
-        columns += [f"{name}_fit" for name in self.problem.tolerances]
-        return pd.DataFrame([self._row(fit) for fit in self.cases], columns=[*columns, "note"])
+        free = self.problem.box.names
+        held = [name for name in self.problem.parameters if name not in free]
+        columns += [name + end for name in free for end in ENDS]
+        columns += [*(f"{name}_fit" for name in self.problem.tolerances), "note"]
+        columns += [name + end for name in held for end in ENDS]
+        return pd.DataFrame([self._row(fit) for fit in self.cases], columns=columns)
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """One row per failed run: `case`, each free parameter, and the reason as `note`."""
+        box = self.problem.box
+        rows = [
+            (fit.case.name, *box.values(run.point), run.failure)
+            for fit in self.cases
+            for run in fit.failures
+        ]
+        return pd.DataFrame(rows, columns=["case", *box.names, "note"])
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -60,6 +87,7 @@ class Fits:
             "job": "fit",
             "problem": self.problem.name,
             "cases": len(self.cases),
+            "unfinished": len(self.cohort.cases) - len(self.cases),
             "statuses": {status: counts[status] for status in get_args(Status)},
             "runs": sum(runs),
             "median_runs": float(np.median(runs)) if runs else None,
@@ -70,23 +98,21 @@ class Fits:
                 "neither": self.cohort.other_columns,
             },
             "settings": self.settings,
+            **self.provenance,
         }
 
     def _row(self, fit: CaseFit) -> dict[str, Any]:
         row: dict[str, Any] = {"case": fit.case.name, "status": fit.status, "runs": fit.runs}
         if fit.finding is None:
-            return row | {"note": fit.failures[-1].failure if fit.failures else fit.case.lacking}
+            why = fit.failures[-1].failure if fit.failures else fit.case.lacking
+            return row | {"note": why or fit.remark}
         best, box = fit.finding.best, self.problem.box
         misfits = fit.case.misfits(best.outputs)
         row |= {"misfit": np.sqrt(np.mean(misfits**2)), "worst_misfit": misfits.max()}
-        for end, point in (
-            ("", best.point),
-            ("_low", fit.finding.low),
-            ("_high", fit.finding.high),
-        ):
+        for end, point in zip(ENDS, (best.point, fit.finding.low, fit.finding.high), strict=True):
             row |= {name + end: value for name, value in box.named(point).items()}
         row |= {f"{name}_fit": out[0] for name, out in best.outputs.items() if len(out) == 1}
-        return row | {"note": self._note(fit.finding)}
+        return row | {"note": "; ".join(filter(None, [fit.remark, self._note(fit.finding)]))}
 
     def _note(self, finding: Finding) -> str:
         box = self.problem.box

@@ -1,7 +1,9 @@
 """One call of the model and what came of it."""
 
-from collections.abc import Mapping
+import traceback
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -10,6 +12,11 @@ import numpy as np
 from backsolve.arrays import Floats
 from backsolve.calibration.case import Case
 from backsolve.calibration.problem import Problem
+from backsolve.calibration.simulators.base import BadOutput, RunFailed, Simulator
+from backsolve.errors import JobError
+
+BAD_OUTPUT = "bad output: "
+LONGEST_REASON = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,28 +34,72 @@ class Run:
 
 
 def run_model(problem: Problem, case: Case, point: Floats) -> Run:
+    model, params = problem.model, problem.box.named(point)
+    inputs = model_inputs(case)
     began = perf_counter()
     try:
-        returned = problem.model(problem.box.named(point), dict(case.inputs))
-        return Run(point, checked_outputs(problem, case, returned), seconds=perf_counter() - began)
-    except Exception as error:
-        failure = f"{type(error).__name__}: {error}"
-        return Run(point, failure=failure, seconds=perf_counter() - began)
+        with (
+            model.attempt(params, inputs)
+            if isinstance(model, Simulator)
+            else nullcontext(model(params, inputs))
+        ) as returned:
+            outputs = checked_outputs(problem, case, returned)
+    except JobError:
+        raise
+    except (Exception, SystemExit) as error:
+        return Run(point, failure=reason(error), seconds=perf_counter() - began)
+    return Run(point, outputs, seconds=perf_counter() - began)
 
 
-def checked_outputs(problem: Problem, case: Case, returned: Mapping[str, Any]) -> dict[str, Floats]:
+def model_inputs(case: Case) -> dict[str, Any]:
+    """A copy, because models do write into the arrays that they are given."""
+    return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in case.inputs.items()}
+
+
+def reason(error: BaseException) -> str:
+    text = str(error).encode(errors="backslashreplace").decode()[:LONGEST_REASON]
+    if isinstance(error, RunFailed):
+        text = BAD_OUTPUT + text if isinstance(error, BadOutput) else text
+    else:
+        frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
+        file = Path(frame.f_code.co_filename)
+        place = "" if file == Path(__file__) else f" ({file.name}, line {line})"
+        text = f"{type(error).__name__}: {text}{place}"
+    return "; ".join([text, *getattr(error, "__notes__", ())])
+
+
+def checked_outputs(problem: Problem, case: Case, returned: Any) -> dict[str, Floats]:
+    if not hasattr(returned, "keys"):
+        raise BadOutput(
+            f"the model returned {type(returned).__name__}, not a dict of outputs by name"
+        )
     outputs = {
-        name: np.array(returned[name], dtype=float).ravel()
-        for name in problem.tolerances
-        if name in returned
+        name: _numbers(name, returned[name]) for name in problem.tolerances if name in returned
     }
+    absent = [name for name in case.targets if name not in outputs]
+    if absent or not outputs:
+        gave = ", ".join(map(str, returned.keys())) or "nothing"
+        name = (absent or list(problem.tolerances))[0]
+        raise BadOutput(f'the model gave no output "{name}". It gave {gave}', missing=name)
     for name, target in case.targets.items():
-        if name not in outputs:
-            raise ValueError(f'the model gave no output "{name}"')
         if len(outputs[name]) != len(target.observed):
-            raise ValueError(
-                f'output "{name}" has {len(outputs[name])} values, not {len(target.observed)}'
+            kind = RunFailed if np.isnan(outputs[name]).all() and outputs[name].size else BadOutput
+            raise kind(
+                f'output "{name}" has length {len(outputs[name])}, '
+                f"but its measurement has length {len(target.observed)}"
             )
         if not np.isfinite(outputs[name][target.observed]).all():
-            raise ValueError(f'output "{name}" is not finite')
+            raise RunFailed(f'output "{name}" is NaN or infinite')
+    if not case.targets and not any(np.isfinite(values).any() for values in outputs.values()):
+        raise RunFailed("every output is NaN or infinite")
     return outputs
+
+
+def _numbers(name: str, value: Any) -> Floats:
+    try:
+        array = np.asanyarray(value)
+        if array.dtype.kind == "c":  # A negative number to a fractional power, for one.
+            array = np.where(array.imag == 0, array.real, np.nan)
+        return np.array(np.ma.filled(array.astype(float), np.nan)).ravel()
+    except (TypeError, ValueError):
+        raise BadOutput(f'output "{name}" is {value!r:.60}, not a number or an array') from None

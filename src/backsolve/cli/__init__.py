@@ -4,7 +4,11 @@ import sys
 
 import typer
 
+from backsolve.cli.check import check
+from backsolve.cli.fit import fit
+from backsolve.cli.info import info
 from backsolve.cli.simulate import simulate
+from backsolve.cli.train import train
 from backsolve.errors import InputError, JobError
 
 app = typer.Typer(
@@ -14,6 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(fit)
+app.command()(train)
+app.command()(check)
+app.command()(info)
 app.command()(simulate)
 
 

@@ -45,9 +45,7 @@ class Claim:
         with ExitStack() as unless_claimed:
             self._lock = self._take_lock()
             unless_claimed.callback(self._lock.close)
-            if self._owner.exists():
-                self._refuse_other_job(job, fingerprint)
-            else:
+            if not (self._owner.exists() and self._is_already_ours(job, fingerprint)):
                 write_json(self._owner, {"format": FORMAT, "job": job, "fingerprint": fingerprint})
             unless_claimed.pop_all()
 
@@ -62,7 +60,7 @@ class Claim:
 
     def disown(self) -> None:
         """Leave the folder to any later job, because this one produced nothing to keep."""
-        self._owner.unlink(missing_ok=True)
+        write_json(self._owner, {"format": FORMAT, "job": None, "fingerprint": {}})
 
     def _take_lock(self) -> sqlite3.Connection:
         # SQLite's lock works on every platform, and ends with the process however that ends.
@@ -93,7 +91,8 @@ class Claim:
                 "Nothing was changed. Choose another output folder."
             )
 
-    def _refuse_other_job(self, job: str, fingerprint: Mapping[str, str]) -> None:
+    def _is_already_ours(self, job: str, fingerprint: Mapping[str, str]) -> bool:
+        """False if it was disowned. Another job's folder is refused."""
         try:
             record = json.loads(self._owner.read_bytes())
             owner, theirs = record["job"], dict(record["fingerprint"])
@@ -101,6 +100,8 @@ class Claim:
             raise InputError(
                 f"{self._name} holds a {OWNER_FILE} that is damaged or not Backsolve's. {ELSEWHERE}"
             ) from None
+        if owner is None:
+            return False
         if owner != job:
             raise InputError(f'{self._name} belongs to another job, "{owner}". {ELSEWHERE}')
         # A later release may record more; what an earlier one did not record cannot differ.
@@ -110,3 +111,4 @@ class Claim:
                 f"{self._name} belongs to another {job}, with different "
                 f"{' and '.join(changed)}. {ELSEWHERE}"
             )
+        return True

@@ -68,8 +68,11 @@ class Placement:
         return vars(self) | {"executor": executor}
 
     @contextmanager
-    def open(self, function: Callable[..., Any]) -> Iterator[Pool]:
-        """On leaving, calls in flight are killed and no process of ours remains."""
+    def open(self, function: Callable[..., Any], *, isolate: bool = False) -> Iterator[Pool]:
+        """On leaving, calls in flight are killed and no process of ours remains.
+
+        isolate: use a worker even where this process would do.
+        """
         pool = partial(Pool, Parcel(function), self.timeout)
         if self.scheduler is not None or type(self.executor).__module__.startswith("distributed"):
             from backsolve.running.cluster import Cluster
@@ -80,7 +83,7 @@ class Placement:
             size = getattr(self.executor, "_max_workers", None) or os.cpu_count() or 1
             with _as_guest(self.executor) as send:
                 yield pool(send, lambda: self.workers if self.workers > 1 else size)
-        elif self.workers > 1 or self.timeout is not None:
+        elif self.workers > 1 or self.timeout is not None or isolate:
             with _local_workers(self.workers) as send:
                 yield pool(send, lambda: self.workers)
         else:
@@ -95,7 +98,7 @@ def check_count(name: str, value: object) -> None:
 def _call_now(task: Task) -> Future[Any]:
     future: Future[Any] = Future()
     try:
-        future.set_result(task())
+        future.set_result(task.run())
     except Exception as error:
         future.set_exception(error)
     return future
@@ -124,7 +127,7 @@ def _as_guest(executor: Executor) -> Iterator[Callable[[Task], Future[Any]]]:
 
     def send(task: Task) -> Future[Any]:
         if task.timeout is None:
-            future = executor.submit(task)
+            future = executor.submit(Task.run, task)
         else:
             future = executor.submit(call_as_guest, job, task)
         unfinished.add(future)

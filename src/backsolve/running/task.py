@@ -42,7 +42,7 @@ class Task:
     arguments: tuple[Any, ...]
     timeout: float | None
 
-    def __call__(self) -> Any:
+    def run(self) -> Any:
         return self.function.open()(*self.arguments)
 
 

@@ -99,7 +99,7 @@ def _answer(pipe: Connection, message: bytes) -> None:
         task = pickle.loads(message)
         task.function.open()
         pipe.send((None, None))
-        reply = cloudpickle.dumps((task(), None))
+        reply = cloudpickle.dumps((task.run(), None))
     except Exception as error:
         error.add_note(traceback.format_exc())
         reply = cloudpickle.dumps((None, error))

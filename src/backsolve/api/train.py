@@ -1,0 +1,79 @@
+"""Train an agent ahead of the cases that it will fit."""
+
+from concurrent.futures import Executor
+from pathlib import Path
+
+import numpy as np
+
+from backsolve.api.problems import FilePath, ProblemSource, cases_to_run, load_problem
+from backsolve.arrays import Seed
+from backsolve.calibration.agents.base import Agent
+from backsolve.calibration.agents.registry import agent_class
+from backsolve.calibration.cases import CaseSource
+from backsolve.calibration.driver import run_job
+from backsolve.calibration.fingerprint import case_key
+from backsolve.calibration.training import Training
+from backsolve.calibration.workspace import Workspace
+from backsolve.errors import InputError, Interrupted
+from backsolve.running.files import write_json
+from backsolve.running.pool import Placement, check_count
+from backsolve.running.progress import say
+from backsolve.running.provenance import digest, provenance, seed_number
+
+
+def train(
+    problem: ProblemSource,
+    cases: CaseSource | None = None,
+    *,
+    runs: int | None = None,
+    method: str = "planner",
+    workers: int = 1,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    out: FilePath | None = None,
+    id: str | None = None,
+    rng: Seed = 0,
+) -> Agent:
+    """Spend model runs now, so that later fits need fewer.
+
+    cases: examples of those to come. They need no targets. A built-in generates its own.
+    runs: the most runs in all.
+    method: ``"planner"``, or ``"tabular"`` for the published agent.
+    out: a file for the agent. The journal and summary go in the folder ``<out>.backsolve``,
+        from which the same call again resumes.
+
+    The other options are those of `fit`.
+    """
+    placement = Placement(workers=workers, executor=executor, scheduler=scheduler, timeout=timeout)
+    if runs is not None:
+        check_count("runs", runs)
+    if out is not None and Path(out).is_dir():
+        raise InputError(f'out: "{out}" is a folder. Name a file, such as model.agent.')
+    problem, seed = load_problem(problem, id=id), seed_number(rng)
+    agent, examples = agent_class(method)(problem), cases_to_run(problem, cases, seed)
+    runs = int(runs or agent.default_training_runs())
+    identity = {"method": method, "seed": "any" if rng is None else str(seed)}
+    with Workspace(out and training_folder(out), "train", problem, identity) as workspace:
+        rounds = agent.lessons(problem, examples, runs, np.random.default_rng(seed))
+        job = Training(problem, agent, rounds, runs, workspace.journal)
+        try:
+            run_job(job, placement, workspace, "Training", runs)
+        except KeyboardInterrupt:
+            advice = "Run the same command again to go on." if out else "Give out= to resume."
+            raise Interrupted(f"Interrupted after {job.runs} runs. {advice}", agent) from None
+        if verdict := job.watch.verdict():
+            raise verdict
+        say(f"Trained on {job.runs} runs ({job.failed_runs} failed, {job.recalled_runs} resumed).")
+        if out is not None and workspace.folder:
+            agent.save(out)
+            settings = {"method": method, "runs": runs, "seed": seed} | placement.settings()
+            file = cases if isinstance(cases, str | Path) else None
+            origin = provenance(seed=seed, sha256=digest(*map(case_key, examples)), file=file)
+            summary = job.summary() | {"cases": len(examples), "settings": settings} | origin
+            write_json(workspace.folder / "summary.json", summary)
+    return agent
+
+
+def training_folder(out: FilePath) -> Path:
+    return Path(f"{out}.backsolve")

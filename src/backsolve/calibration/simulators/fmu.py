@@ -1,0 +1,101 @@
+"""A Functional Mock-up Unit as the model, through FMPy."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from backsolve.calibration.simulators.base import Simulator, resampled
+from backsolve.errors import InputError
+from backsolve.running.provenance import digest, file_digest
+
+
+@dataclass(frozen=True)
+class Fmu(Simulator):
+    """outputs: curves at the case's `time` if there is one, and otherwise final values.
+
+    final: outputs that are final values all the same.
+    variables: the FMU's name for each of ours that differs.
+    values: fixed start values, by the FMU's names.
+    """
+
+    needs_worker: ClassVar[bool] = True
+
+    file: Path
+    outputs: list[str]
+    time: str | None = None
+    final: list[str] = field(default_factory=list)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    start_time: float | None = None
+    stop_time: float | None = None
+    step: float | None = None
+
+    def fingerprint(self) -> str:
+        settings = (self.final, self.variables, self.values, self.start_time, self.stop_time)
+        return digest(file_digest(self.file), repr((*settings, self.step)))
+
+    @cached_property
+    def description(self) -> Any:
+        try:
+            from fmpy import read_model_description
+        except ImportError:
+            raise InputError('an FMU needs FMPy: pip install "backsolve[fmu]".') from None
+        try:
+            return read_model_description(str(self.file))
+        except Exception as error:  # FMPy raises plain Exceptions.
+            raise InputError(f"{self.file.name} is not a readable FMU: {error}") from error
+
+    @cached_property
+    def causalities(self) -> dict[str, str]:
+        return {variable.name: variable.causality for variable in self.description.modelVariables}
+
+    def variable(self, name: str) -> str:
+        return self.variables.get(name, name)
+
+    @contextmanager
+    def attempt(
+        self, params: dict[str, float], case: dict[str, Any]
+    ) -> Iterator[Mapping[str, Any]]:
+        from fmpy import extract, simulate_fmu
+
+        times = case.get(self.time or "")
+        known = {
+            self.variable(name): value
+            for name, value in case.items()
+            if name != self.time
+            and self.causalities.get(self.variable(name), "output") not in ("output", "independent")
+        }
+        signals = {name: value for name, value in known.items() if np.ndim(value)}
+        starts = {n: v for n, v in known.items() if n not in signals and v is not None and v == v}
+        stop = self.stop_time if self.stop_time is not None or times is None else np.max(times)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as unpacked:
+            extract(str(self.file), unpacked)
+            result = simulate_fmu(
+                unpacked,
+                model_description=self.description,
+                start_time=self.start_time,
+                stop_time=stop,
+                output_interval=self.step,
+                start_values={**self.values, **starts}
+                | {self.variable(name): value for name, value in params.items()},
+                input=_signal_table(times, signals) if signals else None,
+                output=[self.variable(name) for name in self.outputs],
+                remote_platform=None,
+            )
+        yield {
+            name: result[self.variable(name)][-1]
+            if times is None or name in self.final
+            else resampled(result["time"], result[self.variable(name)], times)
+            for name in self.outputs
+        }
+
+
+def _signal_table(times: Any, signals: Mapping[str, Any]) -> Any:
+    columns = [np.asarray(column, dtype=float) for column in (times, *signals.values())]
+    return np.rec.fromarrays(columns, dtype=[(name, float) for name in ("time", *signals)])
