@@ -40,7 +40,8 @@ class Family:
         for truth in truths:
             row = {"specimen": f"{problem.name} {rng.integers(2**40):x}"}
             row |= {name: rng.uniform(*span) for name, span in self.context.items()}
-            for name, value in problem.model(problem.box.named(truth), dict(row)).items():
-                row[name] = float(value + error() * problem.margins[name].around(value))
+            outputs = problem.model(problem.box.named(truth), dict(row))
+            for name, margin in problem.margins.items():
+                row[name] = float(outputs[name] + error() * margin.around(outputs[name]))
             rows.append(row)
         return rows
