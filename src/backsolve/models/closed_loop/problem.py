@@ -1,8 +1,25 @@
-"""The circulation's parameters and tolerances. Units are mL, mmHg and seconds, unless noted."""
+"""The circulation's parameters and tolerances."""
+
+from dataclasses import replace
 
 from backsolve.calibration.parameter import Parameter
 from backsolve.calibration.problem import Problem
 from backsolve.models.closed_loop.model import draw_loops, simulate
+
+# By the last word of a parameter's name.
+UNITS = {
+    "volume": "mL",
+    "elastance": "mmHg/mL",
+    "compliance": "mL/mmHg",
+    "resistance": "mmHg s/mL",
+    "impedance": "mmHg s/mL",
+    "inertance": "mmHg s²/mL",
+    "peak": "ms",
+}
+
+
+def with_units(parameters: dict[str, Parameter]) -> dict[str, Parameter]:
+    return {name: replace(p, unit=UNITS[name.split("_")[-1]]) for name, p in parameters.items()}
 
 
 def _free(normal: float, lower: float, upper: float) -> Parameter:
@@ -26,7 +43,7 @@ PARAMETERS = {
     "rv_passive_elastance": _held(0.04, 0.01, 0.4),
     "lv_dead_volume": _held(10, 0, 500),
     "rv_dead_volume": _held(10, 0, 300),
-    "time_to_peak": _held(350, 100, 600),  # ms, at 75 beats a minute
+    "time_to_peak": _held(350, 100, 600),  # at 75 beats a minute
     "la_active_elastance": _held(0.15, 0.01, 1),
     "la_passive_elastance": _held(0.2, 0.04, 1),
     "ra_active_elastance": _held(0.08, 0.01, 1),
@@ -68,7 +85,7 @@ TOLERANCES = {
 def whole_heart() -> Problem:
     return Problem(
         simulate,
-        dict(PARAMETERS),
+        with_units(PARAMETERS),
         dict(TOLERANCES),
         context=["hr_bpm"],
         illustrate=draw_loops,

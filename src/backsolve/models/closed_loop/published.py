@@ -8,7 +8,7 @@ from backsolve.calibration.parameter import Parameter
 from backsolve.calibration.problem import Problem
 from backsolve.errors import InputError
 from backsolve.models.closed_loop import model
-from backsolve.models.closed_loop.problem import PARAMETERS
+from backsolve.models.closed_loop.problem import PARAMETERS, with_units
 
 # Each set-up takes the first so many of both.
 SETUPS = {"2p": 2, "3p": 3, "5p": 5, "6p": 6}
@@ -43,7 +43,7 @@ def published_setup(setup: str) -> Problem:
     }
     return Problem(
         simulate,
-        {name: replace(p, fixed=p.start) for name, p in rest.items()} | free,
+        with_units({name: replace(p, fixed=p.start) for name, p in rest.items()} | free),
         dict(list(THRESHOLDS.items())[:size]),
         context=["hr_bpm"],
         illustrate=draw_loops,

@@ -1,4 +1,4 @@
-"""Three conduction speeds, in mm/s, from the QRS complex."""
+"""Three conduction speeds from the QRS complex."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ from backsolve.models.conduction.model import ANATOMY, draw_leads, simulate
 
 
 def conduction_speeds(context: Sequence[str]) -> Problem:
-    purkinje = Parameter(500, 5000, log=True, start=1500, step=5)
+    purkinje = Parameter(500, 5000, log=True, start=1500, step=5, unit="mm/s")
     problem = Problem(
         simulate,
         {
-            "myocardium_speed": Parameter(200, 1000, log=True, start=400, step=5),
+            "myocardium_speed": Parameter(200, 1000, log=True, start=400, step=5, unit="mm/s"),
             "left_purkinje_speed": purkinje,
             "right_purkinje_speed": purkinje,
         },
