@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any, TypeAlias
+from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from backsolve import limits
+from backsolve.arrays import Floats
+from backsolve.calibration import long_table
 from backsolve.calibration.case import Case, Target
+from backsolve.calibration.case_columns import Inputs, Vocabulary
+from backsolve.calibration.case_table import ABSENT, CaseTable, is_array, load_table
+from backsolve.calibration.case_table import CaseSource as CaseSource
 from backsolve.calibration.problem import Problem
 from backsolve.errors import InputError
 
-CaseSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Sequence[Mapping[str, Any]]
+_MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -27,63 +32,163 @@ class Cohort:
 
 def read_cohort(problem: Problem, source: CaseSource, *, need_targets: bool = True) -> Cohort:
     """Check the cases once. Training needs no targets."""
-    id_column = problem.id or "case"
-    if isinstance(source, str | PathLike):
-        source = pd.read_csv(source, dtype={id_column: str})
-    if isinstance(source, pd.DataFrame):
-        source = _rows(problem, source, id_column)
-    columns = list(dict.fromkeys(name for row in source for name in row))
-    targets = [name for name in columns if name in problem.tolerances]
+    vocabulary = Vocabulary(problem)
+    table = load_table(source, vocabulary)
+    vocabulary.check_near_misses(list(table.columns), table.name)
+    targets = [name for name in table.columns if name in problem.tolerances]
     if need_targets and not targets:
-        raise InputError(f"no target column. Name one of {', '.join(problem.tolerances)}.")
-    cases = [
-        build_case(problem, str(row.get(id_column, number)), row)
-        for number, row in enumerate(source, start=1)
-    ]
-    others = [name for name in columns if name not in (*targets, *problem.context, id_column)]
-    return Cohort(cases, targets, list(problem.context), others)
-
-
-def _rows(problem: Problem, table: pd.DataFrame, id_column: str) -> list[dict[Any, Any]]:
-    if problem.time is None:
-        return table.to_dict("records")
-    arrays = {problem.time, *problem.series, *problem.tolerances}
-    return [
-        {name: rows[name].to_numpy() if name in arrays else rows[name].iloc[0] for name in rows}
-        for _, rows in table.groupby(id_column, sort=False)
-    ]
+        raise InputError(
+            f"{table.name}: no target column among {_listed(list(table.columns))}. "
+            f"Name at least one like an output: {_listed(vocabulary.targets)}."
+        )
+    _require_columns(table, problem, vocabulary)
+    if long_table.is_long(table, vocabulary):
+        table = long_table.fold(table, problem, vocabulary)
+    limits.CASES.check(table.size, table.name)
+    others = [n for n in table.columns if n not in (*targets, *problem.context, vocabulary.id)]
+    return Cohort(_cases(table, problem, vocabulary), targets, list(problem.context), others)
 
 
 def build_case(problem: Problem, name: str, row: Mapping[str, Any]) -> Case:
     """A case from one row, in which a curve is an array."""
-    inputs = {key: value for key, value in row.items() if key not in problem.tolerances}
-    context = np.array([row.get(key) for key in problem.context], dtype=float)
-    targets = {
-        output: _target(problem, output, row)
-        for output in problem.tolerances
-        if not np.isnan(np.array(row.get(output), dtype=float)).all()
+    vocabulary = Vocabulary(problem)
+    return _cases(load_table([{**row, vocabulary.id: name}], vocabulary), problem, vocabulary)[0]
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(f"{name!r:.40}" for name in names[:_MOST_LISTED])
+    return shown + ", ..." * (len(names) > _MOST_LISTED)
+
+
+def _require_columns(table: CaseTable, problem: Problem, vocabulary: Vocabulary) -> None:
+    roles = {
+        **dict.fromkeys(problem.context, "as context"),
+        **dict.fromkeys(vocabulary.arrays, "as time or a series"),
+        **{
+            bars: f'for the noise of "{n}"'
+            for n, bars in vocabulary.bars.items()
+            if n in table.columns
+        },
+        **({problem.id: "to name the cases"} if problem.id and table.from_file else {}),
     }
-    missing = [key for key, value in zip(problem.context, context, strict=True) if np.isnan(value)]
-    lacking = f"no value for {', '.join(missing)}" if missing else "" if targets else "no target"
-    return Case(name, inputs, context, targets, lacking)
+    for name, role in roles.items():
+        if name not in table.columns:
+            spare = [column for column in table.columns if column not in vocabulary.names]
+            guess = get_close_matches(name, spare, n=1, cutoff=0.5)
+            fix = f'Is it "{guess[0]}"?' if guess else f"It has {_listed(list(table.columns))}."
+            raise InputError(
+                f'{table.name}: no column "{name}", which the problem needs {role}. {fix}'
+            )
 
 
-def _target(problem: Problem, output: str, row: Mapping[str, Any]) -> Target:
-    values = np.array(row[output], dtype=float)
-    observed = ~np.isnan(values.ravel())
-    measured = values.ravel()[observed]
-    tolerance = problem.margins[output].around(measured)
-    given = problem.noise.get(output, "estimate" if values.ndim else None)
+def _cases(table: CaseTable, problem: Problem, vocabulary: Vocabulary) -> list[Case]:
+    names = _names(table, vocabulary)
+    context = np.full((table.size, len(problem.context)), np.nan)
+    inputs: dict[str, Sequence[Any]] = {}
+    for column in table.columns:
+        if column in problem.context:
+            values = context[:, list(problem.context).index(column)] = table.numbers(column)
+            inputs[column] = (
+                values.tolist() if table.from_file else _as_given(table, column, values)
+            )
+        elif column in vocabulary.arrays:
+            inputs[column] = [np.asarray(c) if is_array(c) else c for c in table.columns[column]]
+        elif column not in problem.tolerances:
+            inputs[column] = names if column == vocabulary.id else table.values(column)
+    targets = {
+        output: _targets(table, problem, output, vocabulary.bars.get(output))
+        for output in problem.tolerances
+        if output in table.columns
+    }
+    cases = []
+    for row, name in enumerate(names):
+        known = Inputs(
+            {key: cells[row] for key, cells in inputs.items() if cells[row] is not ABSENT}
+        )
+        own = {output: t for output, column in targets.items() if (t := column[row]) is not None}
+        missing = [key for key, x in zip(problem.context, context[row], strict=True) if x != x]
+        lacking = f"no value for {', '.join(missing)}" if missing else "" if own else "no target"
+        cases.append(Case(name, known, context[row], own, lacking))
+    return cases
+
+
+def _as_given(table: CaseTable, column: str, values: Floats) -> list[Any]:
+    """A count stays an integer."""
+    cells = table.columns[column]
+    return [c if isinstance(c, int) else v for c, v in zip(cells, values.tolist(), strict=True)]
+
+
+def _names(table: CaseTable, vocabulary: Vocabulary) -> list[str]:
+    if vocabulary.id not in table.columns:
+        return [str(number) for number in range(1, table.size + 1)]
+    rows: dict[str, int] = {}
+    for row, label in enumerate(table.labels(vocabulary.id)):
+        name = label or f"row {row + 1}"
+        if rows.setdefault(name, row) != row:
+            raise table.fault(
+                row,
+                vocabulary.id,
+                f"{name!r:.60} also names {table.where(rows[name]).rpartition(', ')[2]}. Give each "
+                "case its own name; if the rows are points of one curve, pass time= to Problem",
+            )
+    return list(rows)
+
+
+def _curves(table: CaseTable, column: str) -> list[Floats]:
+    """One array per case; a number has no dimensions."""
+    if any(map(is_array, table.columns[column])):
+        return table.arrays(column)
+    return list(table.numbers(column))
+
+
+def _targets(
+    table: CaseTable, problem: Problem, output: str, bars: str | None
+) -> list[Target | None]:
+    """All cases' points are handled as one array, which keeps a large cohort quick."""
+    curves = _curves(table, output)
+    ends = np.cumsum([curve.size for curve in curves])
+    values = np.concatenate(curves, axis=None)
+    observed = ~np.isnan(values)
+    tolerance = problem.margins[output].around(values)
+    given = problem.noise.get(output)
     noise = tolerance
-    if given not in (None, "estimate"):
-        bars = np.array(row[given] if isinstance(given, str) else given, dtype=float)
-        noise = np.broadcast_to(bars, observed.shape)[observed]
-    return Target(
-        measured,
-        tolerance,
-        noise,
-        observed,
-        is_curve=values.ndim > 0,
-        estimate_noise=given == "estimate",
-        period=problem.periods.get(output),
-    )
+    if bars is not None:
+        noise = _error_bars(table, bars, curves)
+    elif given not in (None, "estimate"):
+        noise = np.full(len(values), float(given))
+    share = problem.margins[output]
+    for sizes, column, fault in (
+        (tolerance, output, f'a tolerance of {share} is nothing at 0. Write "{share} + 0.1" or so'),
+        (noise, bars or output, f'each measured "{output}" needs a positive error bar'),
+    ):
+        if (wrong := observed & ~(sizes > 0)).any():
+            raise table.fault(int(ends.searchsorted(wrong.argmax(), "right")), column, fault)
+
+    measured, tolerance, noise = values[observed], tolerance[observed], noise[observed]
+    kept = np.append(0, observed.cumsum())[np.append(0, ends)].tolist()
+    return [
+        Target(
+            measured[start:stop],
+            tolerance[start:stop],
+            noise[start:stop],
+            observed[end - curve.size : end],
+            is_curve=curve.ndim > 0,
+            estimate_noise=given == "estimate" or (given is None and curve.ndim > 0),
+            period=problem.periods.get(output),
+        )
+        if stop > start
+        else None
+        for curve, end, start, stop in zip(curves, ends.tolist(), kept[:-1], kept[1:], strict=True)
+    ]
+
+
+def _error_bars(table: CaseTable, column: str, curves: list[Floats]) -> Floats:
+    bars = _curves(table, column)
+    for row, (bar, curve) in enumerate(zip(bars, curves, strict=True)):
+        if np.isnan(curve).all():
+            bars[row] = curve
+        elif bar.size == 1:
+            bars[row] = np.full(curve.size, bar.item())
+        elif bar.size != curve.size:
+            raise table.fault(row, column, f"{bar.size} error bars for {curve.size} points")
+    return np.concatenate(bars, axis=None)

@@ -27,7 +27,7 @@ def with_errors(
 ) -> Survey:
     """Replace the file's errors (NaN where it has none) with the best that can be had."""
     value, own = (survey.readings[name].to_numpy() for name in ("value", "error"))
-    notes = survey.notes
+    notes, valid = survey.notes, survey.valid
     if stated is not None:
         margin = Margin.parse(stated, "error")
         error, model = margin.around(value), ErrorModel("user", _phrase(survey, margin))
@@ -38,7 +38,11 @@ def with_errors(
         doubt = _doubt(survey, fitted) if not repeatability else "are stacking deviations"
         if not doubt:
             error = np.where((own > 0) & np.isfinite(own), own, error)
-            model = ErrorModel("file", f"median {_typical(survey, error)}")
+            floor = ""
+            if survey.kind == "resistivity" and _trails_off(error[valid] / np.abs(value[valid])):
+                error = np.maximum(error, LEAST_SHARE * np.abs(value))
+                floor = f", raised to at least {LEAST_SHARE:.0%}"
+            model = ErrorModel("file", f"median {_typical(survey, error)}{floor}")
         else:
             model = ErrorModel("reciprocals" if fitted else "assumed", _phrase(survey, margin))
             if (own > 0).any():
@@ -119,11 +123,15 @@ def _doubt(survey: Survey, fitted: Margin | None) -> str:
     if survey.kind == "refraction":
         too_small = np.median(own) < 0.25 * pick_scatter(survey)
         return "are far smaller than the scatter of the picks" if too_small else ""
-    # An error model has a floor; stacking deviations trail off towards zero.
-    lowest, low, middle = np.quantile(own / value, [0.02, 0.1, 0.5])
-    if low < 0.0099 and (lowest < 0.6 * middle or lowest < 0.00099):
+    if np.median(own / value) < LEAST_SHARE and _trails_off(own / value):
         return "are too small for a 2D model to meet"
     return ""
+
+
+def _trails_off(shares: Floats) -> bool:
+    """An error model has a floor, whereas deviations of single readings go down to nothing."""
+    lowest, low, middle = np.quantile(shares, [0.02, 0.1, 0.5]).round(6)
+    return bool(low < 0.01 and lowest < max(0.001, min(0.005, 0.6 * middle)))
 
 
 def _phrase(survey: Survey, margin: Margin) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from backsolve.arrays import Flags, Floats, Integers
-from backsolve.imaging.geometry import REMOTE, distinct_places
+from backsolve.imaging.geometry import REMOTE, Remotes, distinct_places
 from backsolve.imaging.survey import Survey
 
 # Readings that differ from their mean by more errors than this cannot all be right.
@@ -25,21 +25,20 @@ class Twins:
     exchanged: Flags
 
 
-def find_twins(survey: Survey) -> Twins:
+def twins_of(stations: Floats, layout: Integers, remotes: Remotes | None = None) -> Twins:
     """Stations are matched by position."""
-    layout = survey.layout
-    places = np.where(layout == REMOTE, REMOTE, distinct_places(survey.stations)[1][layout])
+    places = np.where(layout == REMOTE, REMOTE, distinct_places(stations)[1][layout])
     sign = np.ones(len(layout))
-    if survey.kind == "refraction":
+    if layout.shape[1] == 2:
         source, receiver = places.T
     else:
         # Remote electrodes at known places are not interchangeable.
-        if survey.remotes:
+        if remotes:
             places[layout[:, 3] == REMOTE, 3] = REMOTE - 1
         dipoles = places.reshape(-1, 2, 2) + 2
         sign = np.where(dipoles[..., 0] < dipoles[..., 1], 1.0, -1.0).prod(axis=1)
-        source, receiver = (dipoles.min(axis=2) * (len(survey.stations) + 2) + dipoles.max(2)).T
-    keys = np.minimum(source, receiver) * (len(survey.stations) + 2) ** 2
+        source, receiver = (dipoles.min(axis=2) * (len(stations) + 2) + dipoles.max(2)).T
+    keys = np.minimum(source, receiver) * (len(stations) + 2) ** 2
     keys += np.maximum(source, receiver)
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     return Twins(first.argsort().argsort()[group], sign, source > receiver)
@@ -47,7 +46,7 @@ def find_twins(survey: Survey) -> Twins:
 
 def reciprocal_pairs(survey: Survey) -> tuple[Integers, Floats]:
     """The rows (pairs, 2) measured in both directions, and their values with the same sign rule."""
-    twins = find_twins(survey)
+    twins = twins_of(survey.stations, survey.layout, survey.remotes)
     rows = np.full((len(twins.group), 2), -1)
     backwards = np.arange(len(twins.group))[::-1]
     backwards = backwards[np.argsort(survey.valid[backwards], kind="stable")]
@@ -64,7 +63,7 @@ def merge_reciprocals(survey: Survey) -> tuple[Survey, Integers]:
     theirs. Twins that contradict each other get an error that spans them.
     """
     valid = survey.take(survey.valid)
-    twins = find_twins(valid)
+    twins = twins_of(valid.stations, valid.layout, valid.remotes)
     group = twins.group
     value = valid.readings["value"].to_numpy() * twins.sign
     error = valid.readings["error"].to_numpy()

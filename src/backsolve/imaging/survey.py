@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from backsolve.arrays import Flags, Floats, Integers
 from backsolve.imaging.geometry import REMOTE as REMOTE
+from backsolve.imaging.geometry import geometric_factors
 
 Kind: TypeAlias = Literal["resistivity", "refraction"]
 STATION_COLUMNS = {"resistivity": ["a", "b", "m", "n"], "refraction": ["shot", "geophone"]}
@@ -31,6 +32,7 @@ class Survey:
     `dropped` is "" or the reason.
     remotes: for "b" or "n", the known place of that remote electrode, as (x, z, offset from the
     line). Any other is infinitely far.
+    polarity: -1 if the file's signs all oppose its layouts, as when A and B were exchanged.
     notes: what the user should know about how the file was understood.
     """
 
@@ -42,6 +44,7 @@ class Survey:
     name: str = "survey"
     format: str = ""
     notes: tuple[str, ...] = ()
+    polarity: int = 1
 
     def take(self, rows: ArrayLike | slice) -> Self:
         """A survey of these rows (positions or a mask), with all the stations."""
@@ -62,6 +65,11 @@ class Survey:
         return np.column_stack(
             [self.readings[name].to_numpy(dtype=np.int64, na_value=REMOTE) for name in columns]
         )
+
+    @property
+    def factors(self) -> Floats:
+        """Flat-earth geometric factors: apparent resistivity is ``factors * value``."""
+        return self.polarity * geometric_factors(self.stations, self.layout, self.remotes)
 
 
 def tabulate_readings(

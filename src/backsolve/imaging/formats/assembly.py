@@ -21,6 +21,13 @@ def assemble(recording: Recording, name: str) -> Survey:
     """The survey, with the file's own errors (NaN where it has none)."""
     limits.READINGS.check(len(recording.layout), name)
     limits.STATIONS.check(len(recording.points), name)
+    if not recording.placed:
+        raise InputError(
+            f"{name}: the electrodes are numbered but have no positions. "
+            "Give an electrode file (--electrodes) or their spacing (--spacing)."
+        )
+    if recording.kind == "resistivity" and len(recording.points):
+        recording = _set_remotes_apart(recording)
     stations, notes = _stations(recording, name)
     if recording.error is None:
         recording = replace(recording, error=np.full(len(recording.value), np.nan))
@@ -42,12 +49,42 @@ def assemble(recording: Recording, name: str) -> Survey:
         remotes=recording.remotes,
         format=recording.format,
         notes=recording.notes + notes,
+        polarity=recording.polarity,
     )
+
+
+def _set_remotes_apart(recording: Recording) -> Recording:
+    """A fixed B or N, further from the other electrodes than they span, is a remote one."""
+    for column, name in ((1, "b"), (3, "n")):
+        points, layout = recording.points, recording.layout
+        fixed = layout[0, column]
+        others = np.setdiff1d(layout[:, ::2], REMOTE)
+        if fixed == REMOTE or (layout[:, column] != fixed).any() or len(others) < 4:
+            continue
+        distance = np.linalg.norm(points[others] - points[fixed], axis=1).min()
+        if distance <= np.linalg.norm(np.ptp(points[others], axis=0)):
+            continue
+        remotes = dict(recording.remotes)
+        x, y, z = points[fixed].tolist()
+        placeholder = abs(x) in (999, 9_999, 99_999, 999_999)
+        note = f"Electrode {name.upper()} is remote, {distance:.4g} m from the line."
+        if placeholder or np.ptp(points[others, 1]) > 0:
+            note = f"Electrode {name.upper()}, at x = {x:g}, was taken as infinitely far."
+        else:
+            remotes[name] = (x, z, y - float(points[others[0], 1]))
+        recording = replace(
+            recording,
+            points=np.delete(points, fixed, axis=0),
+            layout=np.where(layout == fixed, REMOTE, layout - (layout > fixed)),
+            remotes=remotes,
+            notes=(*recording.notes, note),
+        )
+    return recording
 
 
 def _stations(recording: Recording, name: str) -> tuple[Floats, tuple[str, ...]]:
     picks = recording.kind == "refraction"
-    receivers = np.setdiff1d(recording.layout[:, 1:] if picks else recording.layout, REMOTE)
+    receivers = recording.receivers
     if len(receivers) < 2 or not np.ptp(recording.points[receivers], axis=0).any():
         raise InputError(f"{name}: the readings were all made at one place, so there is no line.")
     stations, notes = line.onto_line(recording.points, recording.points[receivers], name)
@@ -91,8 +128,8 @@ def _judge_resistances(
         value[against] *= -1
         notes += (f"The file has no signs: {against.sum()} resistances took the layout's sign.",)
     elif against.sum() > 0.9 * usable.sum():
-        value = -value
-        notes += ("Nearly every sign opposed its layout, so the polarity was reversed.",)
+        recording, factors = replace(recording, polarity=-1), -factors
+        notes += ("Nearly every sign opposes its layout: A and B were taken as exchanged.",)
     faults = {
         "electrodes coincide, or the layout gives no voltage": np.isnan(factors),
         "no value": ~np.isfinite(value),

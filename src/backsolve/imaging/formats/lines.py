@@ -12,6 +12,7 @@ from backsolve.arrays import Floats
 from backsolve.errors import InputError
 from backsolve.limits import Limit
 
+_OPENING = 50_000  # characters in which a format shows itself
 _SEPARATORS = str.maketrans(',;"', "   ")
 _NUMBERS_ONLY = re.compile(r'^[-+\d.,;"eE \t]+$', re.MULTILINE)
 _SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,[-+\deE]*,")
@@ -52,6 +53,7 @@ class Lines:
     def __init__(self, text: str, name: str) -> None:
         self.text = text
         self.name = name
+        self.opening = text[:_OPENING]
         self.place = 0
 
     @cached_property

@@ -96,7 +96,9 @@ def _columns(lines: Lines, header: Line, rows: list[Line]) -> dict[str, Floats]:
         if usual is None or (table.shape[1] == 3 and not table[:, 2].any()):
             raise lines.error(header, 'name the columns on the next line, as in "# a b m n r".')
         names = dict.fromkeys(usual.split(), "")
-    if names.get("err", "").lower() == "ohm":
+    if "z" in names and "r" not in names:  # impedance
+        names = {"r" if name == "z" else name: unit for name, unit in names.items()}
+    if names.get("err", "") == "ohm":
         names = {"err_ohm" if name == "err" else name: unit for name, unit in names.items()}
     if "t" in names and names.get("err") == "":
         names["err"] = names["t"]

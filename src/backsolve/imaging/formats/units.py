@@ -7,18 +7,19 @@ import numpy as np
 
 from backsolve.arrays import Floats, Integers
 from backsolve.errors import InputError
-from backsolve.imaging.geometry import geometric_factors
+from backsolve.imaging.geometry import Remotes, geometric_factors
 
 FOOT = 0.3048
-_LENGTHS = {"m": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "ft": FOOT, "feet": FOOT}
+_LENGTHS: dict[str, float] = {"m": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "ft": FOOT, "feet": FOOT}
+_LENGTHS |= dict.fromkeys(("meter", "meters", "metre", "metres"), 1)
 _TIMES = {"s": 1, "sec": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6}
 _UNITS: dict[str, Mapping[str, float]] = {
     "r": {"ohm": 1, "ohms": 1, "mohm": 1e-3, "kohm": 1e3, "va": 1},
-    "rhoa": {"ohmm": 1, "ohmft": FOOT},
+    "rhoa": {"ohmm": 1, "ohmmeter": 1, "ohmmetre": 1, "ohmft": FOOT},
     "u": {"v": 1, "mv": 1e-3, "uv": 1e-6},
     "i": {"a": 1, "ma": 1e-3, "ua": 1e-6},
     "t": _TIMES,
-    "err": {"%": 0.01, **_TIMES},
+    "err": {"%": 0.01, "fraction": 1, **_TIMES},
 }
 
 
@@ -38,7 +39,11 @@ def in_si(values: Floats, quantity: str, unit: str, where: str) -> Floats:
 
 
 def resistances(
-    columns: Mapping[str, Floats], points: Floats, layout: Integers, where: str
+    columns: Mapping[str, Floats],
+    points: Floats,
+    layout: Integers,
+    where: str,
+    remotes: Remotes | None = None,
 ) -> Floats:
     """From `r`, else `u` and `i`, else `rhoa` with the file's `k` or the flat-earth factor."""
     with np.errstate(all="ignore"):
@@ -47,7 +52,7 @@ def resistances(
         if "u" in columns and "i" in columns:
             return columns["u"] / columns["i"]
         if "rhoa" in columns:
-            factors = geometric_factors(points, layout)
+            factors = geometric_factors(points, layout, remotes)
             if "k" in columns:
                 factors = np.copysign(columns["k"], factors)
             return columns["rhoa"] / factors
