@@ -1,5 +1,6 @@
 """Synthetic readings over an earth that the user describes."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -70,9 +71,10 @@ def simulate(
     else:
         survey, earth = _borrow_layout(like, earth)
 
-    silent = noise is not None and str(noise).strip("0.% ") == "" and "0" in str(noise)
+    silent = re.fullmatch(r"0\.?0*%?", str(noise)) is not None
     error = USUAL_NOISE[survey.kind] if noise is None or silent else noise
     Margin.parse(error, "noise")
+    earth.check_bodies()
     x_edges, depth_edges = earth.sharp_edges()
     grid = fine_grid(survey, earth.ground, x_edges=x_edges, depth_edges=depth_edges)
     exact = measure(survey, earth.sample, grid)

@@ -109,6 +109,17 @@ class Earth:
             values = np.where(body.contains(x, z) & ~np.isnan(values), body.value, values)
         return values
 
+    def check_bodies(self) -> None:
+        """Corners given as depths would leave a body in the air, and silently change nothing."""
+        for number, body in enumerate(self.bodies, 1):
+            corners = np.asarray(body.corners, dtype=float)
+            x, z = np.linspace(corners, np.roll(corners, 1, axis=0), 200).reshape(-1, 2).T
+            if (z >= self.elevation(x)).all():
+                raise InputError(
+                    f"body {number}: it lies wholly above the ground. The z of a corner is its "
+                    "elevation, so 5 m under ground at z = 0 is -5."
+                )
+
     def sharp_edges(self) -> tuple[Floats, Floats]:
         """The x of upright boundaries and the depths of level ones, for a grid to follow."""
         profiles = [layer.profile for layer in self.layers[:-1]]

@@ -17,7 +17,6 @@ from backsolve.imaging.physics.refraction.slowness import SlownessMap
 from backsolve.imaging.survey import REMOTE, Survey
 
 MARGIN_COLUMNS = 16  # how far a ray may stray beyond its batch's stations
-LARGEST_DENSE_JACOBIAN = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ class Refraction(Physics):
         fineness = DRAFT if draft else FINE
         self._lattice = lay_lattice(survey, grid, fineness)
         self._graph = build_graph(self._lattice, fineness)
-        self._map = SlownessMap(self._lattice, grid)
+        self._slowness = SlownessMap(self._lattice, grid)
         self._batches = self._batch_shots()
         self._traced_order = np.concatenate([batch.readings for batch in self._batches])
 
@@ -64,29 +63,30 @@ class Refraction(Physics):
         return readings["value"].to_numpy(dtype=float), readings["error"].to_numpy(dtype=float)
 
     def response(self, model: Floats) -> Floats:
-        delays = self._graph.lengths @ self._map.slowness(model)
+        delays = self._graph.lengths @ self._slowness(model)[0]
         return self._times(delays, *self._trace(delays))
 
     def predict(self, model: Floats) -> Floats:
         return np.where((self.survey.layout == REMOTE).any(axis=1), np.nan, self.response(model))
 
     def linearise(self, model: Floats) -> tuple[Floats, Jacobian]:
-        lengths, (slowness, rates) = self._graph.lengths, self._map.linearise(model)
+        lengths = self._graph.lengths
+        slowness, rates = self._slowness(model)
         delays = lengths @ slowness
         starts, path = self._trace(delays)
-        room = 4 * int((lengths.indptr[path + 1] - lengths.indptr[path]).sum())
-        cells, values = np.empty(room, dtype=np.int32), np.empty(room)
+        crossings = starts, path, lengths.indptr, lengths.indices.view(np.uint32), lengths.data
         rows = np.zeros(len(starts), dtype=np.int32)
-        paths.differentiate(
-            *(starts, path, lengths.indptr, lengths.indices.view(np.uint32), lengths.data),
-            *(self._map.cells, rates, np.full(self.grid.size, np.nan)),
-            *(cells, values, rows),
-        )
+        room, complete = 12 * len(path) + self.grid.size, False
+        while not complete:
+            cells, values = np.empty(room, dtype=np.int32), np.empty(room)
+            sums = np.full(self.grid.size, np.nan)
+            complete = paths.differentiate(
+                *crossings, self._slowness.cells, rates, sums, cells, values, rows
+            )
+            room *= 3
         shape = len(rows) - 1, self.grid.size
         jacobian = csr_array((values[: rows[-1]], cells[: rows[-1]], rows), shape=shape)
-        jacobian = jacobian[np.argsort(self._traced_order)]
-        dense = shape[0] * shape[1] <= LARGEST_DENSE_JACOBIAN
-        return self._times(delays, starts, path), jacobian.toarray() if dense else jacobian
+        return self._times(delays, starts, path), jacobian[np.argsort(self._traced_order)]
 
     def rays(self, model: Floats) -> list[Floats]:
         """For each reading, the corners of its ray as (x, elevation), from shot to geophone."""
@@ -95,7 +95,7 @@ class Refraction(Physics):
         places = np.column_stack(
             [lattice.x[column], lattice.elevation[column] - lattice.depth[row]]
         )
-        starts, path = self._trace(self._graph.lengths @ self._map.slowness(model))
+        starts, path = self._trace(self._graph.lengths @ self._slowness(model)[0])
         both_ends = self._graph.ends[path].sum(axis=1).tolist()
         receivers = np.concatenate([batch.receivers for batch in self._batches])
         shots = lattice.first_nodes[self._station_columns()[:, 0]]

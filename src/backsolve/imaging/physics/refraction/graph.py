@@ -16,7 +16,8 @@ class Graph:
 
     lengths: (edges, lattice points), whose product with the slownesses is the edges' times.
     Entries `starts[2 n]` to `starts[2 n + 1]` of `neighbours` and `edges` lead from node n to
-    lower numbers, and those from there to `starts[2 n + 2]` to higher ones, each in rising order.
+    lower numbers, and those from there to `starts[2 n + 2]` to higher ones. The first of each
+    is along the node's own column, where that goes on.
     """
 
     ends: Integers
@@ -27,35 +28,46 @@ class Graph:
 
 
 def build_graph(lattice: Lattice, fineness: Fineness) -> Graph:
-    column, row = lattice.nodes()
     slopes = np.linspace(0, 1, 1024)
     turns = np.arctan2(slopes, 1 - slopes) * fineness.directions / (np.pi / 2)
-    ends = np.empty((len(row) * (2 * fineness.directions + 4), 2), dtype=np.int64)
-    ends = ends[
-        : _choose_edges(lattice.x, lattice.depth, lattice.first_nodes, turns, fineness.reach, ends)
-    ]
+    first = lattice.first_nodes
+    ends = np.empty((first[-1] * (2 * fineness.directions + 4), 2), dtype=np.uint32)
+    ends = ends[: _choose_edges(lattice.x, lattice.depth, first, turns, fineness.reach, ends)]
 
-    starts = np.zeros(len(ends) + 1, dtype=np.int32)
-    room, count = 40 * len(ends), -1
+    geometry = lattice.x, lattice.elevation, lattice.depth, *lattice.nodes(), ends
+    entries = np.zeros(len(ends) + 1, dtype=np.int32)
+    room, count = 2 * fineness.reach * len(ends), -1
     while count < 0:
-        points, lengths = np.empty(room, dtype=np.int32), np.empty(room)
-        geometry = lattice.x, lattice.elevation, lattice.depth, column[ends], row[ends]
-        count = _measure_edges(*geometry, starts, points, lengths)
+        points, shares = np.empty(room, dtype=np.int32), np.empty(room)
+        count = _measure_edges(*geometry, entries, points, shares)
         room *= 2
-    underground = np.diff(starts) > 0
-    ends, starts = ends[underground], np.append(starts[:-1][underground], starts[-1])
-    shape = len(ends), len(lattice.x) * len(lattice.depth)
+    # Built empty, since SciPy would copy arrays that are part of larger ones.
+    lengths = csr_array((len(ends), len(lattice.x) * len(lattice.depth)))
+    lengths.data, lengths.indices, lengths.indptr = shares[:count], points[:count], entries
 
-    low, high = ends.T
-    links = csr_array(
-        (np.tile(np.arange(len(ends)), 2), (np.r_[2 * high, 2 * low + 1], np.r_[low, high])),
-        shape=(2 * len(row), len(row)),
-    )
-    return Graph(
-        ends,
-        csr_array((lengths[:count], points[:count], starts), shape=shape),
-        *(part.astype(np.uint32) for part in (links.indptr, links.indices, links.data)),
-    )
+    starts = np.zeros(2 * first[-1] + 2, dtype=np.uint32)
+    neighbours, edges = np.empty((2, 2 * len(ends)), dtype=np.uint32)
+    _link_nodes(ends, entries, starts, neighbours, edges)
+    return Graph(ends, lengths, starts[1:], neighbours, edges)
+
+
+@njit(cache=True)
+def _link_nodes(
+    ends: Integers, entries: Integers, starts: Integers, neighbours: Integers, edges: Integers
+) -> None:
+    """Sort the edges that stay underground by node and side. `starts` has a spare first place."""
+    for edge in range(len(ends)):
+        if entries[edge + 1] > entries[edge]:
+            starts[2 * ends[edge, 0] + 2] += 1
+            starts[2 * ends[edge, 1] + 1] += 1
+    for side in range(1, len(starts)):
+        starts[side] += starts[side - 1]
+    for edge in range(len(ends) - 1, -1, -1):
+        if entries[edge + 1] > entries[edge]:
+            for end in range(2):
+                side = 2 * ends[edge, end] + 2 - end
+                starts[side] -= 1
+                neighbours[starts[side]], edges[starts[side]] = ends[edge, 1 - end], edge
 
 
 @njit(cache=True, error_model="numpy")
@@ -72,11 +84,12 @@ def _choose_edges(
     choice = np.empty(sectors + 1, dtype=np.int64)
     count = 0
     for column in range(len(x)):
+        for node in range(first[column], first[column + 1] - 1):
+            ends[count, 0], ends[count, 1] = node, node + 1
+            count += 1
+    for column in range(len(x)):
         for node in range(first[column], first[column + 1]):
             row = node - first[column]
-            if node + 1 < first[column + 1]:
-                ends[count, 0], ends[count, 1] = node, node + 1
-                count += 1
             for side in (-1, 1):
                 for sector in range(sectors + 1):
                     cost[sector] = np.inf
@@ -89,7 +102,7 @@ def _choose_edges(
                             count += 1
                         seen += 1
                         dx = abs(x[other] - x[column])
-                        for below in range(row + 1, min(height, row + 1 + reach)):
+                        for below in range(row + 1, min(height, row + 3 + reach - seen)):
                             dz = depth[below] - depth[row]
                             turn = turns[int(dz / (dx + dz) * (len(turns) - 1))]
                             sector = int(turn + 0.5)
@@ -112,6 +125,7 @@ def _measure_edges(
     depth: Floats,
     columns: Integers,
     rows: Integers,
+    ends: Integers,
     starts: Integers,
     points: Integers,
     lengths: Floats,
@@ -121,8 +135,9 @@ def _measure_edges(
     An edge that leaves the ground gets no entries. Returns their count, or -1 if out of room.
     """
     height, count = len(depth), 0
-    for edge in range(len(columns)):
-        left, right, row, last = columns[edge, 0], columns[edge, 1], rows[edge, 0], rows[edge, 1]
+    for edge in range(len(ends)):
+        left, right = columns[ends[edge, 0]], columns[ends[edge, 1]]
+        row, last = rows[ends[edge, 0]], rows[ends[edge, 1]]
         if count + 2 * (right - left + 1) * (height + 1) > len(points):
             return -1
         top = elevation[left] - depth[row]

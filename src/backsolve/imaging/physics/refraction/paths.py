@@ -33,7 +33,7 @@ def sweep(
             # Then along the column the other way.
             for k in range(1, bottom - top + 1):
                 node = top + k if back else bottom - k
-                link = starts[2 * node + 1] - back
+                link = starts[2 * node + 1 - back]
                 relax(times, node, neighbours[link], delays[edges[link]])
 
 
@@ -94,14 +94,17 @@ def differentiate(
     found: Integers,
     values: Floats,
     row_starts: Integers,
-) -> None:
+) -> bool:
     """Each ray's derivatives by cell, as the sparse rows `values`, `found` and `row_starts`.
 
     cells, rates: (lattice points, 4), the derivatives of each point's slowness.
     sums: (cells,), NaN wherever the ray in hand has not been.
+    Returns whether there was room for them all.
     """
     count = 0
     for ray in range(len(path_starts) - 1):
+        if count + len(sums) > len(found):
+            return False
         for edge in path[path_starts[ray] : path_starts[ray + 1]]:
             for entry in range(edge_starts[edge], edge_starts[edge + 1]):
                 point, length = points[entry], lengths[entry]
@@ -115,3 +118,4 @@ def differentiate(
         for entry in range(row_starts[ray], count):
             values[entry], sums[found[entry]] = sums[found[entry]], np.nan
         row_starts[ray + 1] = count
+    return True

@@ -1,6 +1,7 @@
 """From the model's cells to the lattice's points."""
 
 import numpy as np
+from numba import njit
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.grid import Grid
@@ -13,8 +14,9 @@ LOG_VELOCITY_RANGE = (-3.0, 16.0)
 class SlownessMap:
     """Between cell centres, log velocity is linear along the line and velocity is linear in depth.
 
-    That is exact for a gradient. The trend of the top two layers goes on up to the surface,
-    where the shortest rays run, in the logarithm so that it stays positive.
+    That is exact for a gradient. A strong contrast is a boundary, which linear velocity would
+    lift, so there it leans towards linear slowness. The trend of the top two layers goes on up to
+    the surface, where the shortest rays run, in the logarithm so that it stays positive.
     cells: (lattice points, 4), those on which each point depends.
     """
 
@@ -26,26 +28,45 @@ class SlownessMap:
         cells = self._columns[:, None, :, None] * grid.shape[1] + self._layers[None, :, None, :]
         self.cells = cells.reshape(-1, 4).astype(np.uint32)
 
-    def slowness(self, model: Floats) -> Floats:
-        return self._blend(model)[0].ravel()
-
-    def linearise(self, model: Floats) -> tuple[Floats, Floats]:
-        """The slownesses, and their derivatives by `cells`."""
-        slowness, lower = self._blend(model)
-        by_lower = -slowness * np.where(self._down < 0, self._down, self._down * lower * slowness)
-        by_layer = -slowness - by_lower, by_lower
-        rates = [rate * share[:, None] for share in self._across.T for rate in by_layer]
-        return slowness.ravel(), np.stack(rates, axis=-1).reshape(-1, 4)
-
-    def _blend(self, model: Floats) -> tuple[Floats, Floats]:
-        """The slowness at each point and the velocity of the layer below it: (columns, rows)."""
+    def __call__(self, model: Floats) -> tuple[Floats, Floats]:
+        """The slowness at each point, and its derivatives by `cells`."""
         logs = np.clip(np.nan_to_num(model), *LOG_VELOCITY_RANGE).reshape(self._shape)
         velocity = np.exp(np.einsum("csl,cs->cl", logs[self._columns], self._across))
-        upper, lower = (velocity[:, layer] for layer in self._layers.T)
-        blend = upper + self._down * (lower - upper)
-        top = self._down < 0
-        blend[:, top] = upper[:, top] * (lower[:, top] / upper[:, top]) ** self._down[top]
-        return 1 / blend, lower
+        slowness, rates = np.empty(len(self.cells)), np.empty(self.cells.shape)
+        _blend(velocity, self._across, self._layers, self._down, slowness, rates)
+        return slowness, rates
+
+
+@njit(cache=True, error_model="numpy")
+def _blend(
+    velocity: Floats,
+    across: Floats,
+    layers: Integers,
+    down: Floats,
+    slowness: Floats,
+    rates: Floats,
+) -> None:
+    """velocity: (lattice columns, layers). down: each row's place between its two `layers`."""
+    for column in range(len(velocity)):
+        for row in range(len(down)):
+            upper, lower = velocity[column, layers[row, 0]], velocity[column, layers[row, 1]]
+            share = down[row]
+            if share < 0:
+                value = (upper / lower) ** share / upper
+                by_lower = -share * value
+            else:
+                graded = 1 / (upper + share * (lower - upper))
+                stepped = (1 - share) / upper + share / lower
+                contrast = (lower - upper) / (lower + upper)
+                abrupt = contrast**4
+                value = graded + abrupt * (stepped - graded)
+                by_lower = 2 * contrast**3 * (1 - contrast**2) * (stepped - graded)
+                by_lower -= share * ((1 - abrupt) * lower * graded**2 + abrupt / lower)
+            point = column * len(down) + row
+            slowness[point] = value
+            for side in range(2):
+                rates[point, 2 * side] = -(value + by_lower) * across[column, side]
+                rates[point, 2 * side + 1] = by_lower * across[column, side]
 
 
 def _neighbours(centres: Floats, places: Floats, least_share: float) -> tuple[Integers, Floats]:
