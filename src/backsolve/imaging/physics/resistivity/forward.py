@@ -1,7 +1,5 @@
 """Direct-current readings over a 2D earth, with point electrodes on its surface."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from backsolve.arrays import Floats
@@ -11,6 +9,7 @@ from backsolve.imaging.physics.base import Jacobian, Physics
 from backsolve.imaging.physics.resistivity.electrodes import Electrodes, median_depths
 from backsolve.imaging.physics.resistivity.mesh import ACCURATE, DRAFT, Mesh, halve
 from backsolve.imaging.physics.resistivity.solver import Solver
+from backsolve.imaging.physics.resistivity.uniform import level_resistances
 from backsolve.imaging.physics.resistivity.wavenumbers import choose_wavenumbers
 from backsolve.imaging.survey import Survey
 
@@ -48,18 +47,14 @@ class Resistivity(Physics):
         # A reading whose terms do not cancel far away, such as pole-pole, feels distant ground.
         reach = electrodes.distances.max()
         if np.abs(electrodes.weights.sum(axis=1)).max() > 0.5:
-            reach *= 8
+            reach *= 12
         transform = choose_wavenumbers(electrodes.nearest.min(), 2 * reach, fineness.waves)
-        mesh = Mesh.around(electrodes, grid, fineness, far=5 * reach)
+        mesh = Mesh.around(electrodes, grid, fineness, far=8 * reach)
         self._solver = Solver(electrodes, mesh, grid, transform, banded=bool(banded))
 
         # The exact answer for level, uniform ground cancels most of the mesh's error.
-        level = self._solver
-        if mesh.slope.any():
-            flat = replace(mesh, slope=np.zeros_like(mesh.slope))
-            level = Solver(electrodes, flat, grid, transform, banded=bool(banded))
         with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = electrodes.uniform / level.resistances(np.zeros(grid.size))
+            ratio = electrodes.uniform / level_resistances(electrodes, mesh, transform)
         self._correction = np.where((ratio > 0.5) & (ratio < 2), ratio, 1.0)
 
     @staticmethod
@@ -85,8 +80,8 @@ class Resistivity(Physics):
 
     def starting_model(self) -> Floats:
         """Uniform, at the median apparent resistivity."""
-        data, _ = self.observed()
-        return np.full(self.grid.size, np.median(data - self.response(np.zeros(self.grid.size))))
+        apparent = self.observed()[0] - _log_size(self._solver.electrodes.uniform)
+        return np.full(self.grid.size, np.median(apparent))
 
     def observed(self) -> tuple[Floats, Floats]:
         size = np.abs(self.survey.readings["value"].to_numpy(dtype=float))

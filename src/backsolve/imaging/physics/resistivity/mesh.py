@@ -31,7 +31,7 @@ class Fineness:
 
 
 DRAFT = Fineness(cells=2, top=0.3, deepening=0.3, growth=3.0, waves=0.55)
-ACCURATE = Fineness(cells=4, top=0.14, deepening=0.2, growth=2.2, waves=0.8)
+ACCURATE = Fineness(cells=4, top=0.25, deepening=0.2, growth=3.0, waves=0.78)
 
 
 @dataclass(frozen=True)

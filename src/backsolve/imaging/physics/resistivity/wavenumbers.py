@@ -21,26 +21,33 @@ def choose_wavenumbers(nearest: float, farthest: float, density: float) -> tuple
 
 @lru_cache
 def _fit_rule(doublings: float, count: int) -> tuple[Floats, Floats]:
-    """Damped Gauss-Newton on the relative errors of the potential and of its gradient."""
+    """Damped Gauss-Newton on the relative errors of the potential and of its gradient.
+
+    Only the wavenumbers are searched for; the weights that suit them are a linear fit.
+    """
     distance = np.logspace(0, doublings, 5 * count, base=2)[:, None]
-    start = np.linspace(math.log(0.4) - doublings * math.log(2), math.log(2), count)
-    logs = np.concatenate([start, start + math.log(2 / math.pi * (start[1] - start[0]))])
+    ones = np.ones(2 * len(distance))
 
-    def errors(logs: Floats) -> tuple[Floats, Floats]:
-        phase, weight = distance * np.exp(logs[:count]), distance * np.exp(logs[count:])
-        potential, gradient = weight * k0(phase), weight * phase * k1(phase)
-        slopes = np.block([[-gradient, potential], [-(phase**2) * potential, gradient]])
-        return slopes[:, count:].sum(axis=1) - 1, slopes
+    def fit(logs: Floats) -> tuple[Floats, Floats, Floats]:
+        phase = distance * np.exp(logs)
+        potential, gradient = distance * k0(phase), distance * phase * k1(phase)
+        basis, triangle = np.linalg.qr(np.vstack([potential, gradient]))
+        weights = np.linalg.solve(triangle, ones @ basis)
+        slopes = np.vstack([gradient, phase**2 * potential]) * weights
+        return weights, basis @ (ones @ basis) - 1, slopes - basis @ (basis.T @ slopes)
 
-    error, slopes = errors(logs)
-    damping = 1e-3
-    for _ in range(16):
-        normal = slopes.T @ slopes + damping * np.eye(2 * count)
-        trial = logs - np.linalg.solve(normal, slopes.T @ error)
-        trial_error, trial_slopes = errors(trial)
-        if trial_error @ trial_error < error @ error:
-            logs, error, slopes, damping = trial, trial_error, trial_slopes, damping / 5
+    # The best rules are nearly geometric, with a wider first gap.
+    places = np.append(0, np.arange(1, count) + 0.4)
+    lowest, highest = 0.42 / 2**doublings, 4 * count / (doublings + 2)
+    logs = math.log(lowest) + math.log(highest / lowest) * places / places[-1]
+    weights, errors, slopes = fit(logs)
+    damping = 1.0
+    for _ in range(12):
+        normal = slopes.T @ slopes + damping * (errors @ errors) * np.eye(count)
+        trial = logs + np.linalg.solve(normal, slopes.T @ errors)
+        fitted = fit(trial)
+        if fitted[1] @ fitted[1] < errors @ errors and (fitted[0] > 0).all():
+            logs, (weights, errors, slopes), damping = trial, fitted, damping / 2
         else:
-            damping *= 10
-    order = np.argsort(logs[:count])
-    return np.exp(logs[:count][order]), np.exp(logs[count:][order])
+            damping *= 5
+    return np.exp(np.sort(logs)), weights[logs.argsort()]
