@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from backsolve.api.ask_and_tell import ask_and_tell as ask_and_tell
     from backsolve.api.calibrate import fit as fit
     from backsolve.api.check import check as check
+    from backsolve.api.environment import environment as environment
     from backsolve.api.image import invert as invert
     from backsolve.api.problems import load_problem as load_problem
     from backsolve.api.read import read_survey as read_survey
@@ -34,6 +35,7 @@ _HOMES = {
     "Request": "api.ask_and_tell",
     "ask_and_tell": "api.ask_and_tell",
     "check": "api.check",
+    "environment": "api.environment",
     "fit": "api.calibrate",
     "load_problem": "api.problems",
     "train": "api.train",
