@@ -20,6 +20,8 @@ class Limit:
 
 
 FILE_BYTES = Limit(200_000_000, "bytes", "Split the file, or leave out unused columns.")
+TABLE_LINES = Limit(3_000_000, "lines", "Split the file.")
+SURVEY_LINES = Limit(1_000_000, "lines", "Give each survey a file of its own.")
 STATIONS = Limit(5_000, "stations", "Cut the line into overlapping parts.")
 READINGS = Limit(200_000, "readings", "Cut the line into overlapping parts.")
 CASES = Limit(100_000, "cases", "Fit them in parts, with one agent for all.")

@@ -83,9 +83,16 @@ def _reciprocal_misfit(survey: Survey) -> str:
 def find_suspects(survey: Survey) -> list[Suspect]:
     """Stations that have far more than their share of bad readings, and mistimed shots."""
     picks = survey.kind == "refraction"
+    late = _mistimed_shots(survey) if picks else {}
+    suspects = [
+        Suspect(
+            "shot", float(survey.stations[shot, 0]), f"{1000 * delay:+.2g} ms from its reciprocals"
+        )
+        for shot, delay in late.items()
+    ]
+    survey = survey.take(~np.isin(survey.layout[:, 0], list(late)))
     layout, bad = survey.layout, _bad_readings(survey)
     roles = {"shot": layout[:, :1], "geophone": layout[:, 1:]} if picks else {"electrode": layout}
-    suspects = _mistimed_shots(survey) if picks else []
     for role, stations in roles.items():
         # A bad station taints those it is used with, so blame one at a time.
         left = np.ones(len(bad), dtype=bool)
@@ -115,8 +122,9 @@ def _bad_readings(survey: Survey) -> Flags:
 
 def _spikes(survey: Survey) -> Flags:
     """Readings far above or below both neighbours: the same array moved along, or the same shot."""
-    layout, value, error = survey.layout, *survey.readings[["value", "error"]].to_numpy().T
-    x = survey.stations[:, 0]
+    value, error = survey.readings[["value", "error"]].to_numpy().T
+    layout, x = survey.layout, survey.stations[:, 0]
+    along: np.ndarray
     if survey.kind == "refraction":
         series, along, least = layout[:, :1], x[layout[:, 1]], _SPIKE_ERRORS * error
         series = np.column_stack([series, along > x[layout[:, 0]]])
@@ -135,18 +143,17 @@ def _spikes(survey: Survey) -> Flags:
     return spikes
 
 
-def _mistimed_shots(survey: Survey) -> list[Suspect]:
+def _mistimed_shots(survey: Survey) -> dict[int, float]:
     """A trigger delay moves all of a shot's picks against their reciprocals."""
     rows, values = reciprocal_pairs(survey)
     keep = survey.valid[rows].all(axis=1)
     shots = survey.layout[rows[keep], 0].ravel()
     delays = (values[keep] - values[keep][:, ::-1]).ravel()
     error = survey.readings["error"][survey.valid].median()
-    suspects = []
+    late = {}
     for shot in np.unique(shots):
         own = delays[shots == shot]
         delay = np.median(own)
         if len(own) >= _FEWEST_FAULTS and abs(delay) > max(1.5 * error, own.std()):
-            reason = f"its picks are {1000 * delay:+.2g} ms from their reciprocals"
-            suspects.append(Suspect("shot", float(survey.stations[shot, 0]), reason))
-    return suspects
+            late[int(shot)] = float(delay)
+    return late

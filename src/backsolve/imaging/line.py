@@ -4,13 +4,14 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.errors import InputError
-from backsolve.imaging.geometry import distinct_places
+from backsolve.imaging.geometry import distinct_places, usual_spacing
 
 _HIGHEST_GROUND = 9_000
 # A line may stray sideways by this share of its length, and be this much longer than straight.
 _MOST_SIDEWAYS = 0.05
 _MOST_WINDING = 1.1
 _STEEPEST_GROUND = 3
+_DEEPEST_CHARGE = 1.5
 
 
 def y_is_elevation(x: Floats, y: Floats, *, beside_z: bool) -> bool:
@@ -75,8 +76,20 @@ def require_surface(receivers: Floats, things: str, name: str) -> None:
         )
 
 
-def horizontal_distances(tape: Floats, z: Floats, name: str) -> Floats:
-    """For points in order along the ground. The first keeps its x."""
+def require_shallow(shots: Floats, geophones: Floats, name: str) -> None:
+    """A charge may be a little below the geophones, but not by more than their spacing."""
+    ground = distinct_places(geophones)[0]
+    depth = np.interp(shots[:, 0], *ground.T, left=-np.inf, right=-np.inf) - shots[:, 1]
+    if depth.max() > max(usual_spacing(ground), _DEEPEST_CHARGE):
+        raise InputError(
+            f"{name}: the shot at x = {shots[depth.argmax(), 0]:g} m is buried or in a borehole, "
+            f"{depth.max():.3g} m down. Only surface lines can be inverted."
+        )
+
+
+def horizontal_distances(profile: Floats, name: str) -> Floats:
+    """For (tape distance, elevation) in order along the ground. The first point keeps its x."""
+    tape, z = profile.T
     steps, rises = np.diff(tape), np.abs(np.diff(z))
     if (rises > steps).any():
         where = (rises > steps).argmax()

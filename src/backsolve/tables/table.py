@@ -97,7 +97,7 @@ def find_header(text: str, score: HeaderScore) -> Header | None:
             cells = next(_rows(below, separator), (0, []))[1]
             if points := score(cells):
                 rows = [row for _, row in _rows(below, separator)][1:]
-                alike = np.mean([len(row) == len(cells) for row in rows] or [0])
+                alike = np.mean([len(row) == len(cells) for row in rows] or [False])
                 numeric = bool(rows) and any(map(is_number, rows[0]))
                 fits = alike > 0.5 or (separator != _SPACES and len(cells) > 1)
                 rank = (fits, points, separator != _SPACES, numeric, alike > 0.5, -place)

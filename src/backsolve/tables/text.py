@@ -15,6 +15,8 @@ from backsolve.errors import InputError
 FilePath: TypeAlias = str | PathLike[str]
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# A table has too few letters to tell similar code pages apart.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "latin_1"]
 _LINE_END = re.compile(r"\r\r?\n?")
 
 
@@ -28,10 +30,12 @@ def read_sheets(path: FilePath) -> dict[str, str]:
     content = _read_bytes(Path(path))
     if content.startswith(_WORKBOOK_SIGNATURES):
         sheets = _workbook(content, str(path))
-    elif (decoded := from_bytes(content).best()) is not None:
+    elif (decoded := from_bytes(content, cp_isolation=_ENCODINGS).best()) is not None:
         sheets = {str(path): _LINE_END.sub("\n", str(decoded)).strip("\ufeff\x1a")}
     else:
         raise InputError(f"{path}: not text or a workbook. Export it as text, such as UTF-8 CSV.")
+    for name, text in sheets.items():
+        limits.TABLE_LINES.check(text.count("\n"), name)
     filled = {name: text for name, text in sheets.items() if text.strip()}
     if not filled:
         raise InputError(f"{path}: the file is empty.")
@@ -40,9 +44,10 @@ def read_sheets(path: FilePath) -> dict[str, str]:
 
 def _read_bytes(path: Path) -> bytes:
     try:
-        limits.FILE_BYTES.check(path.stat().st_size, str(path))
+        size = path.stat().st_size
+        limits.FILE_BYTES.check(size, str(path))
         with path.open("rb") as file:
-            content = file.read(limits.FILE_BYTES.most + 1)  # a pipe states no size
+            content = file.read(size or limits.FILE_BYTES.most + 1)  # a pipe states no size
     except FileNotFoundError:
         raise InputError(f"{path}: no such file.") from None
     except OSError as error:

@@ -15,6 +15,8 @@ from backsolve.imaging.survey import ErrorModel, Survey, tabulate_readings
 # First arrivals are never slower than this (m/s), and so times that imply it are in ms.
 _SLOWEST = 20
 _FASTEST = 20_000
+# Instruments write a failed reading as 1e38 or the like.
+_OVERFLOW = 1e12
 
 
 def assemble(recording: Recording, name: str) -> Survey:
@@ -29,13 +31,14 @@ def assemble(recording: Recording, name: str) -> Survey:
     if recording.kind == "resistivity" and len(recording.points):
         recording = _set_remotes_apart(recording)
     stations, notes = _stations(recording, name)
-    if recording.error is None:
-        recording = replace(recording, error=np.full(len(recording.value), np.nan))
+    own = np.full(len(recording.value), np.nan) if recording.error is None else recording.error
+    value, error = (np.where(np.abs(v) < _OVERFLOW, v, np.nan) for v in (recording.value, own))
+    recording = replace(recording, value=value, error=error)
     judge = _judge_picks if recording.kind == "refraction" else _judge_resistances
     recording, faults = judge(recording, stations, name)
-    faults = {"marked invalid in the file": recording.flagged, **faults}
-    found = {reason: rows for reason, rows in faults.items() if rows is not None}
-    dropped = np.select(list(found.values()), list(found), "")
+    if recording.flagged is not None:
+        faults = {"marked invalid in the file": recording.flagged, **faults}
+    dropped = np.select(list(faults.values()), list(faults), "")
     if (dropped != "").all():
         raise InputError(f"{name}: no usable reading ({', '.join(np.unique(dropped))}).")
     assert recording.error is not None
@@ -89,6 +92,8 @@ def _stations(recording: Recording, name: str) -> tuple[Floats, tuple[str, ...]]
         raise InputError(f"{name}: the readings were all made at one place, so there is no line.")
     stations, notes = line.onto_line(recording.points, recording.points[receivers], name)
     line.require_surface(stations[receivers], "geophones" if picks else "electrodes", name)
+    if picks:
+        line.require_shallow(stations[recording.layout[:, 0]], stations[receivers], name)
     x, z = stations.T
     profile = stations[np.unique(x, return_index=True)[1]]
     if recording.ground is not None:
@@ -106,7 +111,7 @@ def _stations(recording: Recording, name: str) -> tuple[Floats, tuple[str, ...]]
                 "below the listed topography. Only surface lines can be inverted."
             )
     if recording.along_ground and np.ptp(z) > 0:
-        level = np.interp(x, profile[:, 0], line.horizontal_distances(*profile.T, name))
+        level = np.interp(x, profile[:, 0], line.horizontal_distances(profile, name))
         x = level + (x.min() - level.min())
         notes += ("x was distance along the ground, and is now horizontal distance.",)
     return np.column_stack([x, z]), notes
@@ -133,7 +138,7 @@ def _judge_resistances(
     faults = {
         "electrodes coincide, or the layout gives no voltage": np.isnan(factors),
         "no value": ~np.isfinite(value),
-        "zero reading": value == 0,
+        "zero reading": np.abs(value) < 1 / _OVERFLOW,
         "negative apparent resistivity": (factors < 0) != (value < 0),
     }
     return replace(recording, layout=layout, value=value, notes=notes), faults

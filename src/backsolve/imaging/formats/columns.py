@@ -31,6 +31,7 @@ def header_score(meaning: Meaning) -> HeaderScore:
 def read_columns(lines: Lines, meaning: Meaning, format: str) -> Recording:
     table = read_table({lines.name: lines.text}, header_score(meaning))
     limits.READINGS.check(len(table.lines), table.name)
+    lines.require_whole(table.columns[-1])
     columns, units = _quantities(table, meaning)
     if any(np.nan_to_num(columns.get(f"{station}d", 0)).any() for station in "abmn"):
         raise InputError(
@@ -42,7 +43,8 @@ def read_columns(lines: Lines, meaning: Meaning, format: str) -> Recording:
             raise InputError(f'{table.name}: no travel times. Name their column "t (ms)".')
         points, layout = number_stations(*_coordinates(table, columns, "sg", "sg"))
         if (layout < 0).any():
-            raise InputError(f"{table.where((layout < 0).any(axis=1).argmax())}: too far away.")
+            where = table.where(int((layout < 0).any(axis=1).argmax()))
+            raise InputError(f"{where}: a station is over 10,000 km away. Give metres.")
         error = columns.get("err")
         if units.get("err") == "":
             error = in_si(columns["err"], "t", units["t"], table.name)

@@ -79,7 +79,7 @@ def with_electrodes(recording: Recording, path: FilePath) -> Recording:
 
 def _rows_for(recording: Recording, count: int, numbers: Floats | None, name: str) -> Integers:
     """The row of the electrode file for each of the recording's points."""
-    places = np.arange(len(recording.points))
+    places: Integers = np.arange(len(recording.points))
     if not recording.numbered and len(places) != count:
         # Some electrodes of the cable were not used.
         slots = regular_slots(recording.points[:, 0])

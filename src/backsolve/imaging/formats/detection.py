@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from backsolve import limits
 from backsolve.errors import InputError
 from backsolve.imaging.formats import (
     lund,
@@ -38,6 +39,7 @@ def read_recording(path: FilePath) -> Recording:
     sheets = read_sheets(path)
     found = []
     for name, text in sheets.items():
+        limits.SURVEY_LINES.check(text.count("\n"), name)
         lines = Lines(text, name)
         for reader in _READERS:
             lines.place = 0

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,8 @@ from backsolve.limits import Limit
 
 _OPENING = 50_000  # characters in which a format shows itself
 _SEPARATORS = str.maketrans(',;"', "   ")
-_NUMBERS_ONLY = re.compile(r'^[-+\d.,;"eE \t]+$', re.MULTILINE)
+_NUMBERS_ONLY = re.compile(r'^(?=.*\d)[-+\d.,;"eE \t]+$', re.MULTILINE)
+_NUMBER_FIRST = re.compile(r"^[ \t]*\d.*", re.MULTILINE)
 _SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,[-+\deE]*,")
 _QUOTED_DECIMAL = re.compile(r'"([-+]?\d+),(\d+(?:[eE][-+]?\d+)?)"')
 
@@ -60,7 +61,7 @@ class Lines:
     def all(self) -> list[Line]:
         """With comment lines."""
         text = _QUOTED_DECIMAL.sub(r"\1.\2", self.text).replace("\N{MINUS SIGN}", "-")
-        numbers = "\n".join(_NUMBERS_ONLY.findall(text))
+        numbers = "\n".join(_NUMBERS_ONLY.findall(text) or _NUMBER_FIRST.findall(text))
         if "," in numbers and "." not in numbers and not _SEPARATING_COMMA.search(numbers):
             text = text.replace(",", ".")
         lines = []
@@ -129,7 +130,19 @@ class Lines:
         for row in rows:
             if not len(row.values) == len(row.fields) == width:
                 raise self.unexpected(row, f"{width} numbers")
+        if rows and rows[-1] is self.all[-1]:
+            self.require_whole([row.fields[-1] for row in rows])
         return np.array([row.values for row in rows]).reshape(len(rows), width)
+
+    def require_whole(self, last_column: Sequence[str]) -> None:
+        """Refuse a file that stops in a number shorter than every one above it."""
+        *above, last = (len("".join(re.split("[.,]", cell)[1:])) for cell in last_column)
+        if self.text.endswith(last_column[-1]) and len(above) >= 10 and last < min(above):
+            number = self.text.count("\n") + 1
+            raise InputError(
+                f"{self.name}, line {number}: the file stops within a number. "
+                "If it was not cut short, end it with a line break."
+            )
 
     def require(self, good: np.ndarray, rows: list[Line], what: str) -> None:
         """Refuse the first row in which anything is not `good`."""

@@ -27,7 +27,7 @@ def read(lines: Lines) -> Recording:
             continue
         count = lines.count("readings", limits.READINGS)
         (station,) = lines.numbers("the station's coordinate")
-        while (stamp := lines.peek()) and not stamp.values:
+        while (stamp := lines.peek()) and not stamp.values and len(stamp.fields) < 6:
             lines.take("")
         if rows := lines.rows(count, "readings", least=6):
             block = lines.table(rows)[:, :6]

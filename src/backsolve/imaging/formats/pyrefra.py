@@ -43,7 +43,7 @@ def _places(picks: Lines, rows: list[Line], numbers: Floats, name: str) -> Float
     lines = Lines(read_text(path), str(path))
     while (line := lines.peek()) and not line.values:
         lines.take("")
-    known = {}
+    known: dict[float, list[float]] = {}
     while lines.peek():
         number, *place = lines.numbers("a station's number, x, y and z", 4)
         if max(map(abs, place)) >= 9e6:

@@ -75,6 +75,7 @@ def read(lines: Lines) -> Recording:
     flat = points * [1, 1, 0] if taped else points
     remotes = header.remotes if header.exact_factor else None
     per_unit = resistances({header.quantity: np.ones(len(x))}, flat, layout, lines.name, remotes)
+    notes = [] if lines.peek() else ["The closing zeros are missing; so is any topography list."]
     ground, flag = _topography(lines, header.count, points[:, 0])
     return Recording(
         "resistivity",
@@ -86,6 +87,7 @@ def read(lines: Lines) -> Recording:
         along_ground=flag == 2 if flag and not z.any() else along_ground,
         ground=ground,
         remotes=header.remotes,
+        notes=tuple(notes),
     )
 
 
