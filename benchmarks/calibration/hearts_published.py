@@ -1,13 +1,15 @@
 """The published experiments on synthetic cases: the tabular agent, Nelder-Mead and the planner.
 
-With ``--planner``, print the planner's figures alone, which takes seconds.
+With ``--planner`` or ``--tabular``, only that agent's part. The planner's takes seconds.
 """
 
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import minimize
 
 import backsolve
 from backsolve.calibration.agents.tabular import Tabular
@@ -19,8 +21,15 @@ from benchmarks.pages import publish, table
 NAMES = ("rosenbrock", *(f"circulation-{size}p" for size in (2, 3, 5, 6)))
 TRAINING_CASES, TEST_CASES = 100, 100
 # The crippled agents often spend their whole budget, so they get fewer cases.
-ABLATION_CASES = 40
+ABLATION_CASES = 30
 PLANNER_RUNS_PER_PARAMETER = 50
+
+
+def set_up(name):
+    problem = backsolve.models.BUILT_IN[name]()
+    training = backsolve.models.synthetic_cases(problem, TRAINING_CASES, rng=11)
+    cases = backsolve.models.synthetic_cases(problem, TEST_CASES, rng=12)
+    return problem, training, cases, Tabular(problem).default_budget("met")
 
 
 def ablated(agent, problem, *, starts: bool, policy: str):
@@ -60,22 +69,37 @@ def by_nelder_mead(problem, cases, budget):
     return np.mean([trial.runs for trial in trials]), np.mean([trial.met for trial in trials])
 
 
+def default_simplex():
+    """In 2p the ratio is capped by the peer's few runs, so it matters how the peer is set up."""
+    problem, _, cases, budget = set_up("circulation-2p")
+    box = problem.box
+    trials = [peers.Trial(problem, case, budget) for case in read_cohort(problem, cases).cases]
+    for trial in trials:
+        with suppress(peers.Stop):
+            minimize(trial.cost, box.start, method="Nelder-Mead", bounds=[(0, 1)] * len(box))
+    result = np.mean([trial.runs for trial in trials]), np.mean([trial.met for trial in trials])
+    at_once = np.mean([trial.runs == 1 for trial in trials])
+    publish(
+        "published-simplex",
+        f"In 2p the start itself meets {at_once:.0%} of the cases. With SciPy's default simplex "
+        f"and no restarts, Nelder-Mead takes {shown(result)}.",
+    )
+
+
 def shown(result):
     runs, met = result
     return f"{runs:.3g} ({met:.0%})"
 
 
-def experiment(name, *, planner_only):
-    problem = backsolve.models.BUILT_IN[name]()
-    training = backsolve.models.synthetic_cases(problem, TRAINING_CASES, rng=11)
-    cases = backsolve.models.synthetic_cases(problem, TEST_CASES, rng=12)
-    budget = Tabular(problem).default_budget("met")
+def planner_row(name):
+    problem, training, cases, budget = set_up(name)
     lessons = PLANNER_RUNS_PER_PARAMETER * len(problem.box)
     planners = (None, backsolve.train(problem, training, runs=lessons))
-    planned = [shown(by_agent(problem, cases, planner, budget)) for planner in planners]
-    if planner_only:
-        return {"planner": (name, *planned, lessons)}
+    return name, *(shown(by_agent(problem, cases, agent, budget)) for agent in planners), lessons
 
+
+def tabular_rows(name):
+    problem, training, cases, budget = set_up(name)
     began = time.process_time()
     agent = backsolve.train(problem, training, method="tabular")
     seconds, cost = time.process_time() - began, agent.default_training_runs()
@@ -98,7 +122,6 @@ def experiment(name, *, planner_only):
             cost / saved if saved > 0 else "never",
         ),
         "ablation": (name, *parts),
-        "planner": (name, *planned, lessons, shown(tabular)),
     }
 
 
@@ -106,18 +129,19 @@ HEADERS = {
     "tabular": ["Budget", "Tabular", "Nelder-Mead", "Times fewer"],
     "training": ["Training runs", "CPU seconds", "States", "Cases to break even"],
     "ablation": list(ABLATIONS),
-    "planner": ["Planner, untrained", "Planner, trained", "Its training runs", "Tabular"],
 }
 
 
-def main(*, planner_only=False):
-    results = [experiment(name, planner_only=planner_only) for name in NAMES]
-    if planner_only:
-        print(table(["Set-up", *HEADERS["planner"][:-1]], [row["planner"] for row in results]))
-        return
-    for slot, header in HEADERS.items():
-        publish(f"published-{slot}", table(["Set-up", *header], [row[slot] for row in results]))
+def main(*, planner=True, tabular=True):
+    if planner:
+        header = ["Set-up", "Planner, untrained", "Planner, trained", "Its training runs"]
+        publish("published-planner", table(header, map(planner_row, NAMES)))
+    if tabular:
+        results = [tabular_rows(name) for name in NAMES]
+        for slot, header in HEADERS.items():
+            publish(f"published-{slot}", table(["Set-up", *header], [r[slot] for r in results]))
+        default_simplex()
 
 
 if __name__ == "__main__":
-    main(planner_only="--planner" in sys.argv)
+    main(planner="--tabular" not in sys.argv, tabular="--planner" not in sys.argv)

@@ -24,8 +24,8 @@ from backsolve.calibration.case import Case
 from backsolve.calibration.problem import Problem
 from backsolve.errors import InputError
 
-TRAINING_RUNS_PER_PARAMETER = 4000
-WALKS = 400  # short walks cover the box better, so they reach 100 steps only beyond this many
+TRAINING_RUNS_PER_PARAMETER = 3000
+WALKS = 2000  # short walks cover the box better, so they reach 100 steps only beyond this many
 WALK_LENGTHS = (10, 100)
 SCOUTING_SHARE = 0.15
 SCOUT_BUDGET = 30
@@ -50,7 +50,7 @@ class Tabular(Agent):
         return (100 if goal == "best" else 60) * (len(self.moves.box) + 1)
 
     def default_training_runs(self) -> int:
-        return TRAINING_RUNS_PER_PARAMETER * len(self.moves.box)
+        return TRAINING_RUNS_PER_PARAMETER * (len(self.moves.box) + 3)
 
     def begin(self, case: Case, goal: Goal, budget: int, rng: np.random.Generator) -> Search:
         return self._search(case, goal, budget, self.states, rng)

@@ -12,9 +12,10 @@ from backsolve.calibration.case import Case
 from backsolve.calibration.run import Run
 from backsolve.learning.value_iteration import near_best_choice
 
-PATIENCE = 8  # runs without progress before the next start
+PATIENCE = 6  # runs without progress before the next start
 PROGRESS = 0.98  # the misfit must fall to this share of the least since the last start
 TEMPERATURE = 0.2  # of the choice among actions, in expected runs
+PROMISING = 0.25  # the policy is followed from this best share of the starts
 SAME_POINT = 1e-9
 
 
@@ -38,6 +39,7 @@ class Search(Episode):
     _here: Run | None = None
     _least: float = np.inf
     _waited: int = 0
+    _start_sizes: list[float] = field(default_factory=list)
 
     def propose(self) -> Floats | None:
         if len(self.runs) >= self.budget or (self.met and self.goal == "met"):
@@ -62,9 +64,11 @@ class Search(Episode):
         self._waited += 1
         if run.failure:
             return
-        self._here = run
         misfits = self.case.misfits(run.outputs)
-        if (size := float(np.linalg.norm(misfits))) < PROGRESS * self._least:
+        size = float(np.linalg.norm(misfits))
+        if self._here is not None or self._is_promising_start(size):
+            self._here = run
+        if size < PROGRESS * self._least:
             self._least, self._waited = size, 0
         met = bool(misfits.max() <= 1)
         squares = float(np.square(self.case.residuals(run.outputs)).sum())
@@ -75,6 +79,11 @@ class Search(Episode):
         if self.best is None:
             return None
         return self.finding(self.best, [run for run in self.runs if not run.failure])
+
+    def _is_promising_start(self, size: float) -> bool:
+        """Trying another start costs one run; following a poor one costs dozens."""
+        self._start_sizes.append(size)
+        return bool(size <= np.quantile(self._start_sizes, PROMISING))
 
     def _polish(self) -> Floats | None:
         """The policy knows nothing finer than success, so try each action from the best run."""

@@ -17,7 +17,9 @@ REPLAYS_PER_PAIR = 40  # of state and action
 MOST_REPLAYS = 400_000
 SAMPLES_PER_STATE = 20  # for clustering
 JITTER = 1.5  # tolerances, around a target taken in hindsight
-RARE = 1e-3  # share of steps that succeed, below which too little can be learned from them
+# Aimed at a real measurement, success is widened until this share of the steps reaches it.
+ARRIVALS = 0.01
+LOOSEST_REACH = 20  # tolerances; beyond it the walks never came near, and hindsight takes over
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,9 @@ def learn_policy(
     before, actions, after = _replay(log, readout, columns, measured, replays, rng)
     if not len(actions):
         return Policy(np.zeros((1, len(columns))), np.zeros((1, choices)))
-    arrived = np.abs(after).max(axis=1) <= 1
-    if measured is not None and arrived.mean() < RARE:
+    worst = np.abs(after).max(axis=1)
+    reach = 1.0 if measured is None else max(1.0, float(np.quantile(worst, ARRIVALS)))
+    if reach > LOOSEST_REACH:
         return learn_policy(log, readout, columns, states)
 
     before, after = np.arcsinh(before), np.arcsinh(after)
@@ -55,7 +58,7 @@ def learn_policy(
     transitions = transition_frequencies(
         _nearest(centres, before),
         actions,
-        np.where(arrived, success, _nearest(centres, after)),
+        np.where(worst <= reach, success, _nearest(centres, after)),
         shape=(success + 1, choices),
     )
     rewards = np.r_[np.full(success, -1.0), 0.0]

@@ -11,7 +11,7 @@ from backsolve.calibration.agents.tabular.readout import Readout
 from backsolve.calibration.case import Case
 
 FIRST_NEIGHBOURS = 8
-MOST_NEIGHBOURS = 2048
+LATER_NEIGHBOURS = (8, 16, 32, 64, 128, 256, 512)
 PER_CLUSTER = 4
 DOUBT = 0.3  # the share by which a correction for context may be off
 
@@ -37,17 +37,20 @@ def data_driven_starts(
     columns: Integers,
     rng: np.random.Generator,
 ) -> Iterator[Floats]:
-    """Clusters of similar runs, largest first. The circle widens whenever they run out."""
+    """Clusters of similar runs, largest first. When they run out, of less similar ones."""
     tolerances = readout.tolerances(case)[columns]
     shifts = ((case.context - log.context) @ slopes[:, columns])[log.walks]
     gaps = log.outputs[:, columns] + shifts - readout.measured(case)[columns]
     squares = readout.wrapped(gaps, columns) ** 2 + (DOUBT * shifts) ** 2
     order = np.argsort(np.sum(squares / tolerances**2, axis=1))
-    neighbours = FIRST_NEIGHBOURS
-    while neighbours <= min(2 * len(order) + FIRST_NEIGHBOURS, MOST_NEIGHBOURS):
-        centres, sizes = cluster(log.points[order[:neighbours]], neighbours // PER_CLUSTER, rng)
+    # The runs of one walk lie close together, so after the nearest few each walk counts once.
+    one_per_walk = order[np.sort(np.unique(log.walks[order], return_index=True)[1])]
+    for similar in (
+        order[:FIRST_NEIGHBOURS],
+        *(one_per_walk[:count] for count in LATER_NEIGHBOURS),
+    ):
+        centres, sizes = cluster(log.points[similar], max(1, len(similar) // PER_CLUSTER), rng)
         yield from centres[np.argsort(-sizes, kind="stable")].clip(0, 1)
-        neighbours *= 2
     yield from random_starts(log.points.shape[1], rng)
 
 
