@@ -9,6 +9,7 @@ from backsolve.api.problems import FilePath, ProblemSource, cases_to_run, load_p
 from backsolve.arrays import Seed
 from backsolve.calibration.agents.base import Agent
 from backsolve.calibration.agents.registry import agent_class
+from backsolve.calibration.agents.storage import load_agent
 from backsolve.calibration.cases import CaseSource
 from backsolve.calibration.driver import run_job
 from backsolve.calibration.fingerprint import case_key
@@ -48,8 +49,8 @@ def train(
     placement = Placement(workers=workers, executor=executor, scheduler=scheduler, timeout=timeout)
     if runs is not None:
         check_count("runs", runs)
-    if out is not None and Path(out).is_dir():
-        raise InputError(f'out: "{out}" is a folder. Name a file, such as model.agent.')
+    if out is not None and Path(out).exists():
+        _refuse_to_overwrite_others(out)
     problem, seed = load_problem(problem, id=id), seed_number(rng)
     agent, examples = agent_class(method)(problem), cases_to_run(problem, cases, seed)
     runs = int(runs or agent.default_training_runs())
@@ -73,6 +74,15 @@ def train(
             summary = job.summary() | {"cases": len(examples), "settings": settings} | origin
             write_json(workspace.folder / "summary.json", summary)
     return agent
+
+
+def _refuse_to_overwrite_others(out: FilePath) -> None:
+    try:
+        load_agent(out)
+    except InputError:
+        raise InputError(
+            f'out: "{out}" exists and is not an agent. Name a new file, such as model.agent.'
+        ) from None
 
 
 def training_folder(out: FilePath) -> Path:

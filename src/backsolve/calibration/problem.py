@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias
 
 from backsolve import limits
-from backsolve import limits
 from backsolve.calibration.parameter import Box, Parameter
 from backsolve.calibration.tolerance import Tolerance
 from backsolve.errors import InputError
@@ -90,8 +89,6 @@ class Problem:
             raise InputError("parameters: none is free, so there is nothing to fit. Free one.")
         limits.PARAMETERS.check(free, "parameters")
         limits.OUTPUTS.check(len(self.tolerances), "tolerances")
-        limits.PARAMETERS.check(sum(p.fixed is None for p in self.parameters.values()), "problem")
-        limits.OUTPUTS.check(len(self.tolerances), "problem")
         if not self.tolerances:
             raise InputError("tolerances: none given. Name each output that may be a target.")
         for name in self.noise or {}:

@@ -15,7 +15,7 @@ from backsolve.calibration.problem import Problem
 from backsolve.calibration.simulators.base import BadOutput, RunFailed, Simulator
 from backsolve.errors import JobError
 
-BAD_OUTPUT = "bad output: "
+BAD_OUTPUT = "wiring: "
 LONGEST_REASON = 600
 
 
@@ -53,7 +53,9 @@ def run_model(problem: Problem, case: Case, point: Floats) -> Run:
 
 def model_inputs(case: Case) -> dict[str, Any]:
     """A copy, because models do write into the arrays that they are given."""
-    return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in case.inputs.items()}
+    inputs = case.inputs.copy()
+    inputs.update({k: v.copy() for k, v in inputs.items() if isinstance(v, np.ndarray)})
+    return inputs
 
 
 def reason(error: BaseException) -> str:

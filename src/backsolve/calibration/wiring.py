@@ -124,7 +124,7 @@ class Watch:
                 "the model. If it is flat over most of their range, give a start where it is not."
             )
         if self._patience is WITH_BAD_OUTPUTS:
-            return InputError(f"{self.complaint()}. Make the outputs match the targets.")
+            return InputError(f"{self.complaint()}. Mend that, and try `backsolve check`.")
         if self._patience is WITH_FAILURES:
             return JobError(
                 f"{self.complaint()}. Run `backsolve check`, or give a start at which it works."

@@ -111,7 +111,7 @@ def _local_workers(count: int) -> Iterator[Callable[[Task], Future[Any]]]:
     crew = Crew(alone=count == 1)
     threads = ThreadPoolExecutor(count, thread_name_prefix="backsolve")
     try:
-        yield partial(threads.submit, crew.call)
+        yield lambda task: threads.submit(crew.call, task)
     finally:
         crew.dismiss()
         threads.shutdown(cancel_futures=True)

@@ -50,7 +50,8 @@ def _build(keys: ProblemKeys, path: Path, find_model: FindModel) -> Problem:
     if base:
         parts = {part: {**getattr(base, part), **changes} for part, changes in parts.items()}
         return replace(base, **parts, **roles)
-    problem = Problem(named, **parts, **roles, name=path.stem)  # type: ignore[arg-type]
+    name = path.parent.name if path.stem == "problem" else path.stem
+    problem = Problem(named, **parts, **roles, name=name)  # type: ignore[arg-type]
     if keys.command:
         return replace(problem, model=build_command(keys.command, problem, path.parent))
     if keys.fmu:

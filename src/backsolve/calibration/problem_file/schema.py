@@ -49,7 +49,7 @@ class OutputKeys(Section):
 
 def _bounds_as_table(value: Any) -> Any:
     match value:
-        case [lower, upper]:
+        case [lower, upper] if not (isinstance(lower, str) and isinstance(upper, str)):
             return {"lower": lower, "upper": upper}
         case dict():
             return value
@@ -57,6 +57,8 @@ def _bounds_as_table(value: Any) -> Any:
 
 
 def _size_as_table(value: Any) -> Any:
+    if isinstance(value, list):
+        raise ValueError('write a number, "5%", or { size = ..., period = ... }')
     return value if isinstance(value, dict) else {"size": value}
 
 
@@ -118,10 +120,11 @@ def _plainly(error: Any) -> str:
     key = f'key "{".".join(place)}"'
     if error["type"] == "missing":
         return f"{key} is missing. Add it."
+    # In TOML a key belongs to the section above it, which is easy to forget.
+    if len(within) == 1 and last in ("context", "series", "free", "time", "id", "model"):
+        return f'{key} is out of place. Put "{last}" above the first [section].'
     if error["type"] != "extra_forbidden":
         return f"{key}: got {error['input']!r:.60}; {error['msg'].removeprefix('Value error, ')}."
-    if within and last in ProblemKeys.model_fields:
-        return f'{key} is unknown. Put "{last}" above the first [section].'
     sections: dict[tuple[str, ...], type[Section]] = {
         (): ProblemKeys,
         ("parameters",): ParameterKeys,

@@ -58,7 +58,8 @@ class Command(Simulator):
     def attempt(
         self, params: dict[str, float], case: dict[str, Any]
     ) -> Iterator[Mapping[str, Any]]:
-        values = {HERE: str(self.home), **case, **params}
+        values = case.copy()
+        values.update({HERE: str(self.home), **params})
         arguments = [fill(argument, values) for argument in self.arguments]
         inputs = {name: fill(template, values) for name, template in self.templates.items()}
         given = json_text({"parameters": params, "case": case, HERE: str(self.home)})

@@ -1,0 +1,147 @@
+import ctypes
+import os
+import random
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import psutil
+import pytest
+
+import backsolve
+from backsolve import InputError
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="starts POSIX programs")
+
+
+@pytest.fixture
+def treacherous(bowl, tmp_path):
+    """`bowl`, but one call in five fails, in each of four ways in turn. It logs its processes."""
+    calls, pids = tmp_path / "calls", tmp_path / "pids"
+
+    def model(params, case):
+        with calls.open("a") as file:
+            file.write("x")
+            file.flush()
+            number = file.tell()
+        with pids.open("a") as file:
+            print(os.getpid(), file=file)
+        fifth, place = divmod(number, 5)
+        if place != random.Random(fifth).randrange(5):
+            return bowl(params, case)
+        if fifth % 4 == 0:
+            raise RuntimeError("diverged")
+        if fifth % 4 == 1:
+            return {"u": float("nan"), "v": 0}
+        child = subprocess.Popen(["sleep", "600"], start_new_session=fifth % 4 == 3)
+        with pids.open("a") as file:
+            print(child.pid, file=file)
+        return ctypes.string_at(0) if fifth % 4 == 2 else child.wait()
+
+    return model
+
+
+def assert_all_met_despite_every_fault(fits):
+    assert set(fits.table.status) == {"met"}
+    for fault in ("diverged", "NaN", "SIGSEGV", "timed out after 1 s"):
+        assert fits.failures.note.str.contains(fault).any()
+
+
+def test_workers_outlive_every_fault_and_leave_no_process(
+    treacherous, problem_of, cohort, survivors, tmp_path
+):
+    fits = backsolve.fit(problem_of(treacherous), cohort(8), workers=2, timeout=1)
+    assert_all_met_despite_every_fault(fits)
+    assert not survivors(tmp_path / "pids")
+
+
+def test_killing_the_job_kills_its_workers_and_all_that_they_started(survivors, tmp_path):
+    pids = tmp_path / "pids"
+    pids.touch()
+    script = f"""
+import ctypes, os, subprocess, backsolve
+def model(params, case):
+    child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+    with open({str(pids)!r}, "a") as file:
+        print(os.getpid(), child.pid, file=file)
+    ctypes.PyDLL(None).sleep(600)  # Holds the GIL.
+problem = backsolve.Problem(model, {{"k": backsolve.Parameter(0, 1)}}, {{"y": 1}})
+backsolve.fit(problem, [{{"y": 1}}, {{"y": 2}}], workers=2)
+"""
+    with subprocess.Popen([sys.executable, "-c", script]) as job:
+        while len(pids.read_text().split()) < 4 and job.poll() is None:
+            time.sleep(0.02)
+        family = psutil.Process(job.pid).children(recursive=True)
+        job.kill()
+    pids.write_text(" ".join(str(process.pid) for process in family))
+    assert len(family) >= 4
+    assert not survivors(pids)
+
+
+def test_a_lambda_runs_in_a_spawned_executor_which_stays_open(bowl, problem_of, cohort):
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as executor:
+        fits = backsolve.fit(problem_of(lambda p, c: bowl(p, c)), cohort(2), executor=executor)
+        assert executor.submit(abs, -1).result() == 1
+    assert set(fits.table.status) == {"met"}
+
+
+def test_an_executor_is_kept_full_for_fitting_and_training(bowl, problem_of, cohort):
+    together = threading.Barrier(3, timeout=20)
+    calls = []
+
+    def model(params, case):
+        calls.append(case)
+        if len(calls) <= 3:
+            together.wait()
+        return bowl(params, case)
+
+    with ThreadPoolExecutor(3) as executor:
+        fits = backsolve.fit(problem_of(model), cohort(6), executor=executor)
+        assert set(fits.table.status) == {"met"}
+        assert fits.failures.empty
+        backsolve.train(problem_of(model), cohort(6), runs=30, executor=executor)
+    assert 0 < len(calls) - fits.table.runs.sum() <= 30
+
+
+def test_a_timeout_holds_in_the_users_threads_too(problem_of, cohort):
+    with ThreadPoolExecutor(1) as executor:
+        problem = problem_of(lambda params, case: time.sleep(600))
+        fits = backsolve.fit(problem, cohort(1), executor=executor, timeout=0.05, budget=1)
+    assert fits.table.note[0] == "timed out after 0.05 s"
+
+
+def test_a_model_that_cannot_travel_is_explained(problem_of, cohort):
+    lock = threading.Lock()
+    with pytest.raises(InputError, match="cannot be sent to a worker"):
+        backsolve.fit(problem_of(lambda params, case: lock), cohort(1), workers=2)
+
+
+def test_dask_outlives_every_fault_and_the_loss_of_a_worker(
+    treacherous, problem_of, cohort, survivors, tmp_path
+):
+    distributed = pytest.importorskip("distributed")
+    lost = tmp_path / "lost"
+
+    def model(params, case):
+        if case["case"] == "k4" and not lost.exists():
+            lost.touch()
+            psutil.Process().parent().kill()
+            time.sleep(600)
+        return treacherous(params, case)
+
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        local_directory=tmp_path,
+    ) as cluster:
+        address = cluster.scheduler_address
+        fits = backsolve.fit(problem_of(model), cohort(8), scheduler=address, timeout=1)
+        assert not survivors(tmp_path / "pids")
+    assert lost.exists()
+    assert_all_met_despite_every_fault(fits)
