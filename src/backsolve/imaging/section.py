@@ -61,7 +61,10 @@ class Section:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return Verdict(self.survey, self.predict(self.survey), self.inversion.rejected)
+        inversion = self.inversion
+        known = self.model is inversion.model
+        predicted = inversion.predicted if known else self.predict(self.survey)
+        return Verdict(self.survey, predicted, inversion.rejected)
 
     @cached_property
     def plain(self) -> "Section":

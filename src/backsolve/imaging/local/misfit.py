@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
-from scipy.sparse import csr_array, diags_array
+import numpy as np
+from scipy.sparse import csr_array
 
 from backsolve.arrays import Floats
 from backsolve.imaging.physics.base import Jacobian, Physics
+
+LARGEST_DENSE = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +23,16 @@ class Misfit:
         return self.weights * (self.observed - self.physics.response(model))
 
     def linearise(self, model: Floats) -> tuple[Floats, Jacobian]:
-        """The residuals, and J such that a step lowers them by ``J @ step``."""
+        """The residuals, and J such that a step lowers them by ``J @ step``.
+
+        J is dense and in single precision, unless the line is long.
+        """
         response, jacobian = self.physics.linearise(model)
         weights = self.weights.astype(jacobian.dtype)
-        if isinstance(jacobian, csr_array):
-            jacobian = csr_array(diags_array(weights) @ jacobian)
+        if not isinstance(jacobian, csr_array):
+            jacobian *= weights[:, None]
         else:
-            jacobian = jacobian * weights[:, None]
+            jacobian.data *= np.repeat(weights, np.diff(jacobian.indptr))
+            if jacobian.shape[0] * jacobian.shape[1] <= LARGEST_DENSE:
+                jacobian = jacobian.astype(np.float32).toarray()
         return self.weights * (self.observed - response), jacobian

@@ -1,9 +1,11 @@
 """The penalty on differences between neighbouring cells."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.sparse import csr_array, diags_array
 
 from backsolve.arrays import Floats
@@ -24,20 +26,50 @@ class Roughness:
     down: Floats
 
     @classmethod
-    def of(cls, grid: Grid, *, layering: float = 1.0) -> Self:
-        """The integral of the squared gradient; sideways changes cost `layering` times more."""
+    def of(cls, grid: Grid, *, layering: float = 1.0, stiffening: float = 0.0) -> Self:
+        """The integral of the squared gradient; sideways changes cost `layering` times more.
+
+        The cost also grows by `stiffening` for each column's width of depth.
+        """
         width, thickness = np.diff(grid.x_edges), np.diff(grid.depth_edges)
-        along = np.outer(1 / np.diff(grid.x), thickness)
-        down = np.outer(width, 1 / np.diff(grid.depth))
+        rate = stiffening / np.median(width)
+        along = np.outer(1 / np.diff(grid.x), thickness * (1 + rate * grid.depth))
+        down = np.outer(width, (1 + rate * grid.depth_edges[1:-1]) / np.diff(grid.depth))
         return cls(along * np.sqrt(layering), down / np.sqrt(layering))
 
-    def matrix(self) -> csr_array:
-        layers = self.along.shape[1]
+    @cached_property
+    def bands(self) -> tuple[Floats, Floats, Floats]:
+        """The matrix's diagonal, and its links to the cell below and to the next column."""
+        down = np.hstack([self.down, np.zeros((len(self.down), 1))]).ravel()[:-1]
         along = self.along.ravel()
-        down = np.pad(self.down, ((0, 0), (0, 1))).ravel()[:-1]
         centre = np.full(len(down) + 1, ANCHOR * np.mean(along))
-        for weights, offset in ((along, layers), (down, 1)):
-            centre[:-offset] += weights
-            centre[offset:] += weights
-        bands = [-along, -down, centre, -down, -along]
+        for weights in (along, down):
+            centre[: len(weights)] += weights
+            centre[-len(weights) :] += weights
+        return centre, -down, -along
+
+    def __matmul__(self, offset: Floats) -> Floats:
+        centre, *links = self.bands
+        product = centre * offset
+        for link in links:
+            product[: len(link)] += link * offset[-len(link) :]
+            product[-len(link) :] += link * offset[: len(link)]
+        return product
+
+    def __call__(self, offset: Floats) -> float:
+        return float(offset @ (self @ offset))
+
+    def matrix(self) -> csr_array:
+        centre, down, along = self.bands
+        layers = self.along.shape[1]
+        bands = [along, down, centre, down, along]
         return csr_array(diags_array(bands, offsets=[-layers, -1, 0, 1, layers]))
+
+    def factor(self, smoothing: float, diagonal: Floats) -> Floats:
+        """The lower Cholesky factor of ``smoothing * matrix + diagonal``, in LAPACK's band form."""
+        centre, down, along = self.bands
+        band = np.zeros((self.along.shape[1] + 1, len(centre)), order="F")
+        band[0] = smoothing * centre + diagonal
+        band[1, : len(down)] = smoothing * down
+        band[-1, : len(along)] += smoothing * along
+        return lapack.dpbtrf(band, lower=True, overwrite_ab=True)[0]

@@ -1,101 +1,128 @@
 """The smoothest earth that fits the readings to their errors."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, eigh
-from scipy.sparse import csr_array
 
-from backsolve.arrays import Flags, Floats
+from backsolve.arrays import Floats, Integers
+from backsolve.imaging.local.descent import Descent
+from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.local.misfit import Misfit
+from backsolve.imaging.local.robust import robust_weights, wild
 from backsolve.imaging.local.roughness import Roughness
+from backsolve.imaging.local.smoothing import CHI2_RANGE, Smoothing
+from backsolve.imaging.local.start import Limits, Start, log_limits, start_model
 from backsolve.imaging.physics import physics_of
-from backsolve.imaging.survey import Survey
+from backsolve.imaging.reciprocals import merge_reciprocals, twins_of
+from backsolve.imaging.survey import ErrorModel, Survey
+from backsolve.running.threads import with_one_blas_thread
+
+__all__ = ["Inversion", "invert_locally"]
+
+# Errors that Backsolve chose itself may be raised by at most this factor.
+ERROR_CEILING = 2.5
+MOST_ITERATIONS = 40
+# The iterations have settled when they lower the cost by less than this share.
+SETTLED = 0.015
+LAYERING = 2.0
+STIFFENING = {"resistivity": 0.0, "refraction": 0.5}
 
 
-@dataclass(frozen=True, eq=False)
-class Inversion:
-    """What the local solver ends on, and all that a search needs to carry on from it.
-
-    survey: every reading, with the errors that were used.
-    rejected: per reading, whether it was left out as wild.
-    misfit: of the readings inverted, with their robust weights, on the accurate physics.
-    draft: the same on the quick physics, with `observed` shifted so that both agree at `model`.
-    The cost is ``|residuals|**2 + smoothing * roughness(model - reference)``.
-    limits: the least and greatest logarithm that a cell may take.
-    """
-
-    survey: Survey
-    rejected: Flags
-    misfit: Misfit
-    draft: Misfit
-    model: Floats
-    reference: Floats
-    roughness: Roughness
-    smoothing: float
-    limits: tuple[float, float]
-    solves: int
-
-    def visibility(self) -> Floats:
-        """Per cell, from 1 where the readings see the ground well to 0; under 0.5 is unseen."""
-        grid = self.misfit.physics.grid
-        jacobian = self.draft.linearise(self.model)[1]
-        density = np.asarray(abs(jacobian).sum(axis=0)) / grid.areas
-        return np.clip(1 + np.log10(density / density.max() + 1e-12) / 6, 0, 1)
-
-    def deviation(self) -> Floats:
-        """Per cell, the linearised standard deviation of the model."""
-        jacobian = _dense(self.draft.linearise(self.model)[1])
-        hessian = jacobian.T @ jacobian + self.smoothing * self.roughness.matrix().toarray()
-        return np.sqrt(np.diag(np.linalg.inv(hessian)))
-
-
-def invert_locally(survey: Survey) -> Inversion:
-    kept = survey.take(survey.valid)
+@with_one_blas_thread
+def invert_locally(survey: Survey, *, start: Start = None, limits: Limits = None) -> Inversion:
+    """start: a value, or a function of x and z. limits: (least, greatest). Both in user units."""
+    bounds = log_limits(limits)
+    merged, rows = _merge(survey)
     physics_type = physics_of(survey)
-    grid = physics_type.choose_grid(kept)
-    physics, quick = physics_type(kept, grid), physics_type(kept, grid, draft=True)
+    grid = physics_type.choose_grid(merged)
+    physics, quick = physics_type(merged, grid), physics_type(merged, grid, draft=True)
     observed, errors = physics.observed()
-    misfit = Misfit(physics, observed, 1 / errors)
-    model = reference = physics.starting_model()
-    roughness = Roughness.of(grid, layering=2.0)
-    penalty = roughness.matrix().toarray()
-    factor = cho_factor(penalty)
-    residuals, jacobian = misfit.linearise(model)
-    solves, smoothing = 1, 1.0
-    for _ in range(12):
-        jacobian = _dense(jacobian)
-        spread = cho_solve(factor, jacobian.T)
-        strengths, directions = eigh(jacobian @ spread)
-        data = directions.T @ (residuals + jacobian @ (model - reference))
-        target = max(1.0, 0.1 * np.mean(residuals**2))
-        for smoothing in np.geomspace(1e5, 0.1, 80):
-            if np.mean((data * smoothing / (strengths + smoothing)) ** 2) <= target:
-                break
-        step = reference + spread @ (directions @ (data / (strengths + smoothing))) - model
-        before = residuals @ residuals + smoothing * (model - reference) @ penalty @ (
-            model - reference
-        )
-        for share in (1.0, 0.5, 0.2):
-            trial = model + share * step
-            residuals, jacobian = misfit.linearise(trial)
-            solves += 1
-            after = residuals @ residuals + smoothing * (trial - reference) @ penalty @ (
-                trial - reference
-            )
-            if after < before:
-                break
-        model = trial
-        if after > 0.98 * before:
-            break
-    shift = quick.response(model) - physics.response(model)
-    draft = Misfit(quick, observed + shift, misfit.weights)
-    rejected = np.zeros(len(survey.readings), dtype=bool)
-    limits = (-np.inf, np.inf)
+    reference = np.clip(start_model(start, physics), *bounds)
+    roughness = Roughness.of(grid, layering=LAYERING, stiffening=STIFFENING[survey.kind])
+    descent = Descent(Misfit(quick, observed, 1 / errors), reference, reference, roughness, bounds)
+    smoothing, values = _converge(descent, Misfit(physics, observed, 1 / errors))
+
+    predicted = np.where(rows >= 0, values[rows], np.nan)
+    predicted *= _signs(survey) * _signs(merged)[rows]
+    readings, valid = survey.readings, survey.valid
+    residuals = ((readings["value"].to_numpy() - predicted) / readings["error"].to_numpy())[valid]
+    rejected = np.zeros(len(valid), dtype=bool)
+    rejected[valid] = wild(residuals)
+    survey, factor = _raise_errors(survey, float(np.mean(residuals[~rejected[valid]] ** 2)))
+    weights = (
+        robust_weights((descent.misfit.observed - descent.response) / errors) / errors / factor
+    )
     return Inversion(
-        survey, rejected, misfit, draft, model, reference, roughness, smoothing, limits, solves
+        survey=survey,
+        rejected=rejected,
+        misfit=Misfit(physics, observed, weights),
+        draft=replace(descent.misfit, weights=weights),
+        model=descent.model,
+        reference=reference,
+        roughness=roughness,
+        smoothing=smoothing / factor**2,
+        limits=bounds,
+        solves=descent.solves,
+        predicted=predicted,
     )
 
 
-def _dense(jacobian: Floats | csr_array) -> Floats:
-    return (jacobian.toarray() if isinstance(jacobian, csr_array) else jacobian).astype(float)
+def _merge(survey: Survey) -> tuple[Survey, Integers]:
+    """Merge reciprocals, in an order that does not depend on the file's."""
+    merged, rows = merge_reciprocals(survey)
+    layout = merged.layout
+    order = np.lexsort(np.sort(np.where(layout >= 0, merged.stations[layout, 0], np.inf)).T[::-1])
+    return merged.take(order), np.where(rows >= 0, order.argsort()[rows], -1)
+
+
+def _signs(survey: Survey) -> Floats:
+    return twins_of(survey.stations, survey.layout, survey.remotes).sign
+
+
+def _converge(descent: Descent, accurate: Misfit) -> tuple[float, Floats]:
+    """Iterate on the draft physics, shifted now and then to agree with the accurate one.
+
+    Gives the final smoothing, and the accurate prediction of each reading.
+    """
+    count = len(accurate.observed)
+
+    def reweigh() -> float:
+        residuals = accurate.weights * (descent.misfit.observed - descent.response)
+        weights = accurate.weights * robust_weights(residuals)
+        descent.misfit = replace(descent.misfit, weights=weights)
+        return float(np.mean(descent.residuals**2))
+
+    def correct() -> Floats:
+        values = accurate.physics.predict(descent.model)
+        shift = descent.response - accurate.physics.as_data(values)
+        descent.misfit = replace(descent.misfit, observed=accurate.observed + shift)
+        descent.solves += 1
+        return values
+
+    chi2 = reweigh()
+    smoothing = Smoothing(count, max(count * chi2 / 200, 1))
+    values, gains = None, [1.0]
+    for _ in range(MOST_ITERATIONS):
+        tangent = descent.tangent(smoothing.value)
+        gains.append(descent.advance(smoothing.update(tangent), tangent))
+        chi2 = reweigh()
+        settled = gains[-1] < SETTLED or (
+            gains[-1] < 4 * SETTLED and chi2 < CHI2_RANGE[1] and values is not None
+        )
+        if settled or (values is None and (gains[-1] < 0.5 or chi2 < 2)):
+            values, before = correct(), chi2
+            chi2 = reweigh()
+            if settled and chi2 < max(1.03 * before, CHI2_RANGE[1]):
+                return smoothing.value, values
+    return smoothing.value, correct()
+
+
+def _raise_errors(survey: Survey, chi2: float) -> tuple[Survey, float]:
+    """Errors that were assumed, or that only reciprocals gave, grow to the misfit that is left."""
+    source = survey.error_model.source
+    if source not in ("assumed", "reciprocals") or chi2 <= 1.1:
+        return survey, 1.0
+    factor = min(round(chi2**0.5, 2), ERROR_CEILING)
+    readings = survey.readings.assign(error=factor * survey.readings["error"])
+    model = ErrorModel(source, f"{survey.error_model.description}, raised {factor:g} times")
+    return replace(survey, readings=readings, error_model=model), factor

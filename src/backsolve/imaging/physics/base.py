@@ -53,3 +53,7 @@ class Physics(ABC):
     @abstractmethod
     def predict(self, model: Floats) -> Floats:
         """The response in the unit and with the sign of `value`. It needs no measured values."""
+
+    def as_data(self, values: Floats) -> Floats:
+        """Turn what `predict` gives into what `response` gives."""
+        return values

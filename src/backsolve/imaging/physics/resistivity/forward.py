@@ -55,7 +55,7 @@ class Resistivity(Physics):
         # The exact answer for level, uniform ground cancels most of the mesh's error.
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = electrodes.uniform / level_resistances(electrodes, mesh, transform)
-        self._correction = np.where((ratio > 0.5) & (ratio < 2), ratio, 1.0)
+        self._correction = survey.polarity * np.where((ratio > 0.5) & (ratio < 2), ratio, 1.0)
 
     @staticmethod
     def choose_grid(survey: Survey) -> Grid:
@@ -100,6 +100,9 @@ class Resistivity(Physics):
     def predict(self, model: Floats) -> Floats:
         level, contrast = _split(model)
         return self._solver.resistances(contrast) * self._correction * np.exp(level)
+
+    def as_data(self, values: Floats) -> Floats:
+        return _log_size(values)
 
 
 def _split(model: Floats) -> tuple[float, Floats]:

@@ -23,11 +23,11 @@ def level_resistances(
     stiffness_share = np.tile(masses, len(wavenumbers))
     mass_share = 1 + np.outer(wavenumbers**2, masses).ravel()
     stiffness, mass = _matrices(mesh.x, mesh.x_rule)
-    systems = stiffness[..., None] * stiffness_share + mass[..., None] * mass_share
+    diagonal, link = stiffness[..., None] * stiffness_share + mass[..., None] * mass_share
     source, receiver = electrodes.pairs[..., 0], electrodes.pairs[..., 1]
     between = np.zeros((len(electrodes.x), (receiver - source).max() + 1))
     strengths = np.outer(weights, modes[0] ** 2).ravel()
-    _sum_modes(between, *systems, strengths, np.searchsorted(mesh.x, electrodes.x))
+    _sum_modes(between, diagonal, link, strengths, np.searchsorted(mesh.x, electrodes.x))
     return np.einsum("rt,rt->r", between[source, receiver - source], electrodes.weights) / 2
 
 
@@ -50,7 +50,7 @@ def _dense(bands: Floats) -> Floats:
 def _sum_modes(
     between: Floats, diagonal: Floats, link: Floats, strengths: Floats, nodes: Integers
 ) -> None:
-    """between[e, d] becomes the potential of electrode e at e + d. diagonal, link: (nodes, modes)."""
+    """between[e, d]: the potential of electrode e at e + d. diagonal, link: (nodes, modes)."""
     count, modes = diagonal.shape
     from_left, from_right = diagonal.copy(), diagonal.copy()
     for node in range(1, count):
