@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from backsolve import models as models
+    from backsolve import plot as plot
+    from backsolve import reporting as reporting
     from backsolve.api.ask_and_tell import Request as Request
     from backsolve.api.ask_and_tell import ask_and_tell as ask_and_tell
     from backsolve.api.calibrate import fit as fit
@@ -47,7 +49,7 @@ _HOMES = {
     "Earth": "imaging.synthetic.earth",
     "Layer": "imaging.synthetic.earth",
 }
-_SUBPACKAGES = ("models",)
+_SUBPACKAGES = ("models", "plot", "reporting")
 __all__ = [*_HOMES, *_SUBPACKAGES]
 
 

@@ -4,6 +4,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Self, get_args
 
+from backsolve.api.displays import show_in_notebooks
 from backsolve.api.problems import (
     AgentSource,
     FilePath,
@@ -21,11 +22,14 @@ from backsolve.calibration.problem import Problem
 from backsolve.calibration.results import Fits
 from backsolve.calibration.workspace import Workspace
 from backsolve.errors import InputError, Interrupted
+from backsolve.reporting import write_fit_report
 from backsolve.running.files import replacing, write_json
 from backsolve.running.pool import Placement, check_count
 from backsolve.running.progress import say
 from backsolve.running.provenance import seed_number
 from backsolve.tables.writer import write_csv
+
+show_in_notebooks(Fits)
 
 
 def fit(
@@ -79,6 +83,7 @@ def write_outputs(fits: Fits, folder: Path) -> None:
         with replacing(folder / name) as draft:
             write_csv(table, draft)
     write_json(folder / "summary.json", fits.summary())
+    write_fit_report(fits, folder)
 
 
 class OpenFit:

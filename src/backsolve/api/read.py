@@ -7,6 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
+from backsolve.api.displays import show_in_notebooks
 from backsolve.errors import InputError
 from backsolve.imaging.error_model import with_errors
 from backsolve.imaging.formats import companions, joining
@@ -18,6 +19,8 @@ from backsolve.imaging.survey import Survey
 from backsolve.tables.text import FilePath
 
 Files: TypeAlias = FilePath | Iterable[FilePath]
+
+show_in_notebooks(Survey)
 
 
 class ReadingOptions(TypedDict, total=False):

@@ -1,0 +1,59 @@
+"""Figures of what the search did and learned."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from backsolve.errors import InputError
+from backsolve.imaging.history import History
+from backsolve.imaging.section import Section
+from backsolve.reporting import style
+
+SLANTED: dict[str, Any] = {
+    "rotation": 50,
+    "ha": "right",
+    "rotation_mode": "anchor",
+    "size": "small",
+}
+
+
+def search_history(section: Section, *, ax: Axes | None = None) -> Axes:
+    """The cost of every model tried. Those that later models were built on stand out."""
+    trials, ax = _history_of(section).trials, style.given_or_new(ax)
+    solves = np.cumsum([trial.solves for trial in trials])
+    costs = np.array([trial.cost for trial in trials])
+    chosen = np.array([trial.chosen for trial in trials], dtype=bool)
+    ax.set(xlabel="Forward solves (count)", ylabel="Cost (misfit plus complexity)")
+    if not np.isfinite(costs).any():
+        return ax
+    ax.set_yscale("log" if np.nanmin(costs) > 0 else "linear")
+    style.dots(ax, solves[~chosen], costs[~chosen], style.GREY, label="tried")
+    style.dots(ax, solves[chosen], costs[chosen], style.AMBER, label="built on", zorder=3)
+    ax.step(solves, np.fmin.accumulate(costs), where="post", color=style.BLUE, label="best so far")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
+    style.plain_ticks(ax.xaxis, 10, whole=True)
+    style.plain_ticks(ax.yaxis)
+    return ax
+
+
+def q_table(section: Section, *, ax: Axes | None = None) -> Axes:
+    """What each move is expected to gain in each state, as the search left it."""
+    history, ax = _history_of(section), style.given_or_new(ax, (9, 4))
+    reach = np.abs(history.q_values).max(initial=1e-12)
+    cells = ax.pcolormesh(history.q_values.T, cmap="RdBu", vmin=-reach, vmax=reach)
+    cells.set(edgecolor="white", linewidth=0.3)
+    for axis, names, look in ((ax.xaxis, history.states, SLANTED), (ax.yaxis, history.actions, {})):
+        shown = style.spread_evenly(len(names), 40)
+        axis.set_ticks(shown + 0.5, [style.literal(names[i], 24) for i in shown], **look)
+    ax.set(xlabel="State", ylabel="Move", ylim=(len(history.actions), 0))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    style.plain_ticks(style.colour_bar(ax, cells, "Value (reward)").ax.yaxis)
+    return ax
+
+
+def _history_of(section: Section) -> History:
+    if section.history is None:
+        raise InputError(f'method "{section.method}" makes no search. Invert with method="search".')
+    return section.history
