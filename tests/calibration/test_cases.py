@@ -111,6 +111,7 @@ def test_a_model_finds_its_column_in_any_letter_case():
         ("weight,area\n70,5,2,5\n", "4 cells under 2 headers. Are there decimal commas"),
         ("weight,area,site\n70,25,a\n71,2", "line 3.*cut short"),
         ('weight,area,site\n70,2,"open\n71,3,b\n', "line 2: check the quotes"),
+        ("case,weight,area\na,70,2\nTotal,70,2\n", 'line 3: "Total" sums the other rows'),
         ("weight,area,Area\n70,2,3\n", '"area" and "Area" are both'),
         ("case,weight,area\na,70,2\na,71,3\n", "line 3.*'a' also names line 2"),
         ("weight,area,peak\n70,2,3\n", '"peak" nearly matches the target "peak_mg_L"'),

@@ -100,3 +100,12 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
         file.truncate(limits.FILE_BYTES.most + 1)
     with pytest.raises(InputError, match="bytes, but the limit is 200,000,000"):
         read_text(tmp_path / "huge")
+
+
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=8))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, name):
+    path = tmp_path_factory.getbasetemp() / "names.csv"
+    path.write_text(
+        text := f"case,peak\n{name} \N{LESS-THAN OR EQUAL TO} \N{EURO SIGN},1\n", "utf-8"
+    )
+    assert read_text(path) == text

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any, Self
+from unicodedata import normalize
 
 from backsolve.calibration.problem import Problem
 from backsolve.errors import InputError
@@ -16,7 +17,7 @@ _ALIKE = 0.8
 
 def spelling(name: str) -> str:
     """The same for ``CO (L/min)`` and ``co_L_min``."""
-    return _PUNCTUATION.sub("", name.casefold())
+    return "".join(_words(name))
 
 
 class Inputs(dict[str, Any]):
@@ -107,7 +108,7 @@ class Vocabulary:
 
 
 def _words(name: str) -> list[str]:
-    return _PUNCTUATION.sub(" ", name.casefold()).split()
+    return _PUNCTUATION.sub(" ", normalize("NFKC", name).casefold()).split()
 
 
 def _is_slip(header: str, name: str) -> bool:

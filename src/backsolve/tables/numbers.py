@@ -12,10 +12,11 @@ MISSING = frozenset(
     | {"\N{EN DASH}", "\N{EM DASH}"}
 )
 
-_PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d++)([eE][-+]?\d++)?")
+_COMMONEST = re.compile(r"-?\d{1,20}(?:\.\d*)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\xa0\u202f\u2009", "--'   ")
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\xa0\u202f\u2009\uff0e", "--'   .")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class NumberStyle:
 
     def parse(self, cell: str) -> float:
         """NaN if missing. The ValueError says what is wrong."""
+        if self.point == 1 and _COMMONEST.fullmatch(cell):
+            return float(cell)
         if not cell.isascii():
             cell = cell.translate(_TYPOGRAPHY)
         if _EITHER.fullmatch(cell):
@@ -77,5 +80,5 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    cell = cell.translate(_TYPOGRAPHY)
+    cell = cell if cell.isascii() else cell.translate(_TYPOGRAPHY)
     return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))

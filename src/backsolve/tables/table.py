@@ -21,7 +21,8 @@ _SEPARATORS = "\t;,|"
 _SPACES = " "
 _MOST_TITLE_LINES = 1000
 _LINES_COMPARED = 20
-_UNIT_AFTER_SPACE = re.compile(r" +(?=[(\[])")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_UNIT_AFTER_SPACE = re.compile(r"(?<! ) ++(?=[(\[])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,14 @@ class Table:
 
     def style(self, column: int) -> NumberStyle:
         """A column's own numbers decide its decimal mark if they can, else the whole table's."""
+        if self._is_plain:
+            return NumberStyle()
         own = NumberStyle.of(set(self.columns[column]), self.separator)
         return own if own.comma and own.point and self.separator != ";" else self._style
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return self.separator != ";" and not any("," in "".join(cells) for cells in self.columns)
 
     @cached_property
     def _style(self) -> NumberStyle:
@@ -131,6 +138,8 @@ def _table(name: str, text: str, header: Header) -> Table:
     body = [(line, row) for line, row in body if row != names and not _is_comment(row)]
     if not body:
         raise InputError(f"{name}: no rows under the header on line {header.line + 1}.")
+    if _TOTAL.fullmatch(label := next(filter(None, body[-1][1]))):
+        raise InputError(f'{name}, line {body[-1][0]}: "{label}" sums the other rows. Remove it.')
     width = len(names)
     for line, row in body:
         cut = header.separator == _SPACES or (line == len(lines) and len(body[0][1]) >= width)
@@ -157,4 +166,5 @@ def _is_digits(cell: str) -> bool:
 
 
 def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith("# ") or (row[0].startswith("#") and not any(row[1:]))
+    alone = not any(row[1:]) and row[0].startswith(("#", "```"))
+    return alone or (row[0].startswith("# ") and not any(map(is_number, row)))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from os import PathLike
 from pathlib import Path
@@ -30,10 +31,8 @@ def read_sheets(path: FilePath) -> dict[str, str]:
     content = _read_bytes(Path(path))
     if content.startswith(_WORKBOOK_SIGNATURES):
         sheets = _workbook(content, str(path))
-    elif (decoded := from_bytes(content, cp_isolation=_ENCODINGS).best()) is not None:
-        sheets = {str(path): _LINE_END.sub("\n", str(decoded)).strip("\ufeff\x1a")}
     else:
-        raise InputError(f"{path}: not text or a workbook. Export it as text, such as UTF-8 CSV.")
+        sheets = {str(path): _decode(content, str(path))}
     for name, text in sheets.items():
         limits.TABLE_LINES.check(text.count("\n"), name)
     filled = {name: text for name, text in sheets.items() if text.strip()}
@@ -56,13 +55,24 @@ def _read_bytes(path: Path) -> bytes:
     return content
 
 
+def _decode(content: bytes, name: str) -> str:
+    # Tables are not prose, so no reading is too odd; and bytes are never valid UTF-8 by chance.
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    best = min(readings, key=lambda r: ("\0" in str(r), r.encoding != "utf_8"), default="\0")
+    if "\0" in (text := str(best)):
+        raise InputError(f"{name}: not text or a workbook. Export it as text, such as UTF-8 CSV.")
+    return _LINE_END.sub("\n", text).strip("\ufeff\x1a")
+
+
 def _workbook(content: bytes, name: str) -> dict[str, str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for title in book.sheet_names
         }
     except CalamineError as error:

@@ -139,3 +139,8 @@ def test_a_promise_of_a_billion_rows_is_refused_in_little_memory(samples, name):
 def test_wrong_counts_and_numbers_are_named(samples, name, old, new, message):
     with pytest.raises(InputError, match=message):
         samples[name].read(samples[name].text.replace(old, new))
+
+
+def test_a_file_that_stops_within_its_last_number_is_refused(samples):
+    with pytest.raises(InputError, match="line 13: the file stops within a number"):
+        samples["table"].read(samples["table"].text[:-4])

@@ -67,7 +67,7 @@ def test_res2dinv_general_array_with_poles_ip_errors_and_a_topography_list(write
         "\n1\n11\n0\nType of data\n1\n3\n2\n1\nChargeability\nmV/V\n0.1,1\n"
         "Error estimate for data present\nType of error estimate (0=same unit as data)\n0\n"
         "4 -1,0 2,0 0,0 1,0 2.0 7 0.1 1\n3 -1,0 0,0 1,0 4.0 7 0.2 1\n2 0,0 2,0 8.0 7 0.4 1\n"
-        "Topography in separate list\n1\n2\n-1 10\n2 10.3\n1\n0\n"
+        "0\n0\nTopography in separate list\n1\n2\n-1 10\n2 10.3\n1\n0\n"
     )
     survey = read_survey(write(text))
     np.testing.assert_allclose(places(survey), [[-1, 2, 0, 1], [-1, NAN, 0, 1], [0, NAN, 2, NAN]])
@@ -174,6 +174,7 @@ ALONG = 2.0 * np.arange(6)
     ("header", "columns", "relief"),
     [
         ("x y", (ALONG, HILL), 1),
+        ("x z for each electrode", (ALONG, HILL), 1),
         ("x y z", (ALONG, HILL, 0 * HILL), 1),
         ("x y z", (0 * HILL, ALONG, HILL), 1),
         ("x y z", (0.8 * ALONG, 0.6 * ALONG, 0 * HILL), 0),

@@ -28,7 +28,8 @@ def header_score(meaning: Meaning) -> HeaderScore:
     return score
 
 
-def read_columns(lines: Lines, meaning: Meaning, format: str) -> Recording:
+def read_columns(lines: Lines, meaning: Meaning, format: str, *, required: str = "am") -> Recording:
+    """required: the electrodes that need a position. The others are remote if they have none."""
     table = read_table({lines.name: lines.text}, header_score(meaning))
     limits.READINGS.check(len(table.lines), table.name)
     lines.require_whole(table.columns[-1])
@@ -51,7 +52,7 @@ def read_columns(lines: Lines, meaning: Meaning, format: str) -> Recording:
         elif units.get("err") in ("%", "fraction"):
             error = columns["err"] * columns["t"]
         return Recording("refraction", format, points, layout, columns["t"], error)
-    return _resistivity(table, columns, units, format)
+    return _resistivity(table, columns, units, format, required)
 
 
 def _quantities(table: Table, meaning: Meaning) -> tuple[dict[str, Floats], dict[str, str]]:
@@ -89,11 +90,11 @@ def _coordinates(
 
 
 def _resistivity(
-    table: Table, columns: dict[str, Floats], units: dict[str, str], format: str
+    table: Table, columns: dict[str, Floats], units: dict[str, str], format: str, required: str
 ) -> Recording:
     placed = "ax" in columns and "mx" in columns
     if placed:
-        points, layout = number_stations(*_coordinates(table, columns, "abmn", "am"))
+        points, layout = number_stations(*_coordinates(table, columns, "abmn", required))
     else:
         numbers = np.column_stack([columns.get(s, np.zeros(len(table.lines))) for s in "abmn"])
         points, layout = by_number(np.nan_to_num(numbers), table.where)

@@ -23,7 +23,7 @@ _COLUMNS = {
     **dict.fromkeys(("buried", "depth"), "buried"),
     "tape": "tape",
 }
-_TERRAIN_UNIT = re.compile(r"^\W*units?\s*=\s*(\w+)", re.IGNORECASE | re.MULTILINE)
+_TERRAIN_UNIT = re.compile(r"^[^\w\n]*units?\s*=\s*(\w+)", re.IGNORECASE | re.MULTILINE)
 
 
 def with_spacing(recording: Recording, spacing: float) -> Recording:

@@ -137,7 +137,8 @@ class Lines:
     def require_whole(self, last_column: Sequence[str]) -> None:
         """Refuse a file that stops in a number shorter than every one above it."""
         *above, last = (len("".join(re.split("[.,]", cell)[1:])) for cell in last_column)
-        if self.text.endswith(last_column[-1]) and len(above) >= 10 and last < min(above):
+        stops = self.text[-1].isdigit() or self.text.endswith(".")
+        if stops and len(above) >= 10 and last < min(above):
             number = self.text.count("\n") + 1
             raise InputError(
                 f"{self.name}, line {number}: the file stops within a number. "

@@ -27,10 +27,10 @@ def read(lines: Lines) -> Recording:
             )
         x, count = lines.numbers("a shot's x and number of picks", 2)
         limits.READINGS.check(len(picks) + count, lines.where(line))
-        if count < 0 or not count.is_integer() or abs(x) > 1e6 or any(line.values[2:3]):
+        if count < 0 or not count.is_integer() or abs(x) > 1e6 or line.values[2:] == [1]:
             raise lines.unexpected(line, "a shot's x, its number of picks and 0")
         if rows := lines.rows(int(count), f"picks for the shot at {x:g}", least=3):
-            table = lines.table(rows)
+            table = lines.table(rows, 3)
             lines.require(np.abs(table[:, 0]) < 1e6, rows, "a geophone's x")
             picks += [[x, geophone, time] for geophone, time in table[:, :2]]
     trailer = lines.filled[lines.place :]

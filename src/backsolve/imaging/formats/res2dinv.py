@@ -100,8 +100,10 @@ def _header(lines: Lines) -> _Header:
             f"array {header.array} is {_REFUSED[header.array]}. "
             "Only 2D surface lines can be inverted.",
         )
+    place = lines.place
     _options(lines, header)
-    if header.array == _GENERAL:
+    following = lines.peek(1)
+    if header.array == _GENERAL and (lines.place == place or (following and not following.values)):
         lines.numbers("the sub-array code")
         _options(lines, header)
     header.count = lines.count("readings", limits.READINGS)
@@ -195,13 +197,18 @@ def _general(lines: Lines, rows: list[Line], header: _Header) -> tuple[Floats, F
 
 def _topography(lines: Lines, readings: int, x: Floats) -> tuple[Floats | None, int]:
     """The points, and whether their x is horizontal (1) or along the ground (2)."""
-    if (line := lines.peek()) and line.says("topo"):
-        lines.take("")
-    line = lines.peek()
-    if line is None or not any(line.values):
-        return None, 0
-    if len(line.values) > 2:
+    if (line := lines.peek()) and len(line.values) > 2 and any(line.values):
         raise lines.error(line, f"the header promises {readings} readings, but more follow.")
+    # People also paste the list after the closing zeros.
+    for place in range(lines.place, len(lines.filled)):
+        if lines.filled[place].says("topography in") or (
+            place == lines.place and lines.filled[place].says("topo")
+        ):
+            lines.place = place + 1
+        if lines.place > place or any(lines.filled[place].values):
+            break
+    if not (line := lines.peek()) or not any(line.values):
+        return None, 0
     flag = lines.choice("the topography flag", (0, 1, 2))
     rows = lines.rows(lines.count("topography points", limits.READINGS), "topography points")
     if not rows:

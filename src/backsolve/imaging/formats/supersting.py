@@ -11,7 +11,7 @@ from backsolve.imaging.formats.units import in_si
 
 _SIGNATURE = re.compile(r"advanced\W+geosciences|\bsupersting\b.*\bs/n", re.IGNORECASE)
 _RECORDS = re.compile(r"records:\W*(\d{1,18})", re.IGNORECASE)
-_UNIT = re.compile(r"^\W*units?:\W*(\w+)", re.IGNORECASE | re.MULTILINE)
+_UNIT = re.compile(r"^[^\w\n]*units?:\W*(\w+)", re.IGNORECASE | re.MULTILINE)
 _CLOCK = re.compile(r"\d+:\d+(:\d+)?")
 
 

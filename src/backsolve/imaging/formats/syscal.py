@@ -2,12 +2,13 @@
 
 import re
 
-from backsolve.imaging.formats.columns import read_columns
+from backsolve.imaging.formats.columns import header_score, read_columns
 from backsolve.imaging.formats.lines import Lines
 from backsolve.imaging.formats.recording import Recording
 from backsolve.imaging.formats.units import split_unit
+from backsolve.tables.table import find_header
 
-_SIGNATURE = re.compile(r"\bspa\.1\b|\bel-array\b|\bvmn\b.*\biab\b", re.IGNORECASE)
+_SIGNATURE = re.compile(r"\b(spa\.1|el-array|vmn|iab)\b", re.IGNORECASE)
 _COORDINATES = [station + axis for axis in "xyz" for station in "abmn"]
 _COLUMNS = {
     **{f"spa.{number}": (name, "") for number, name in enumerate(_COORDINATES, start=1)},
@@ -21,11 +22,13 @@ _COLUMNS = {
 
 
 def recognises(lines: Lines) -> bool:
-    return bool(_SIGNATURE.search(lines.opening))
+    return bool(
+        _SIGNATURE.search(lines.opening) and find_header(lines.opening, header_score(_meaning))
+    )
 
 
 def read(lines: Lines) -> Recording:
-    return read_columns(lines, _meaning, "Syscal Prosys")
+    return read_columns(lines, _meaning, "Syscal Prosys", required="abmn")
 
 
 def _meaning(header: str) -> tuple[str, str]:

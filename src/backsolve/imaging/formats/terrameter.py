@@ -7,7 +7,7 @@ from backsolve.imaging.formats.lines import Lines
 from backsolve.imaging.formats.recording import Recording
 
 _HEADER = re.compile(r"\bA\(x\)", re.IGNORECASE)
-_END_OF_TABLE = re.compile(r"^\W*(-{5}|measurement log)", re.IGNORECASE | re.MULTILINE)
+_END_OF_TABLE = re.compile(r"^[^\w\n-]*(-{5}|measurement log)", re.IGNORECASE | re.MULTILINE)
 _COLUMNS = {
     **{f"{station}({axis})": (station + axis, "") for station in "abmn" for axis in "xyz"},
     **dict.fromkeys(("u(v)", "voltage(v)"), ("u", "v")),

@@ -14,6 +14,7 @@ from backsolve.imaging.line import y_is_elevation
 _ALIASES = {"c1": "a", "c2": "b", "p1": "m", "p2": "n", "rho_a": "rhoa", "ra": "rhoa"}
 _ALIASES |= {"rho": "r", "error": "err", "std": "err", "v": "u", "h": "z"}
 _MEASURED = ("r", "rhoa", "u", "i", "k", "t", "err")
+_KNOWN = {*"xyzabmnsg", "ip", "valid", *_MEASURED, *_ALIASES}
 
 
 def recognises(lines: Lines) -> bool:
@@ -58,9 +59,12 @@ def _names(lines: Lines, header: Line, first: Line, *wanted: set[str]) -> dict[s
     """Each column's unit by its name, from the `#` line between a count and its rows."""
     between = [line for line in lines.all if header.number <= line.number < first.number]
     for line in reversed(between):
-        tokens = re.sub(r"\s+(?=[(\[])", "", line.comment.partition("#")[0]).split()
+        tokens = re.sub(r"\s(?=[(\[])", "", line.comment.partition("#")[0]).split()
+        # Words may follow the names, as in "x z for each electrode".
+        if not _KNOWN & {token.lower() for token in tokens[len(first.fields) :]}:
+            tokens = tokens[: len(first.fields)]
         names = {_ALIASES.get(name, name): unit for name, unit in map(split_unit, tokens)}
-        fits = line is not header or len(names) == len(first.fields)
+        fits = line is not header or names.keys() <= _KNOWN
         if fits and any(names.keys() >= needed for needed in wanted):
             return names
     return {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from unicodedata import normalize
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _UNITS: dict[str, Mapping[str, float]] = {
 
 def split_unit(header: str) -> tuple[str, str]:
     """``I/mA``, ``I (mA)`` and ``I[mA]`` all give ``("i", "ma")``."""
-    name, *rest = re.split(r"[/(\[]", header.casefold(), maxsplit=1)
+    name, *rest = re.split(r"[/(\[]", normalize("NFKC", header).casefold(), maxsplit=1)
     unit = "".join(rest).replace("ω", "ohm").replace("μ", "u")
     return name.strip(), re.sub(r"[^a-z%]", "", unit)
 
