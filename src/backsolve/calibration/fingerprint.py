@@ -4,6 +4,7 @@ They are stored, so how they are made must not change from release to release.
 """
 
 import math
+from collections import Counter
 from numbers import Real
 from typing import Any
 
@@ -40,13 +41,26 @@ def problem_fingerprint(problem: Problem) -> dict[str, str]:
 
 
 def case_key(case: Case) -> str:
-    """Of its name and values. A new column that is empty for this case does not count."""
+    """Of its values, among which is its name if the table gave one.
+
+    A row's number does not count, nor does a new column that is empty for this case.
+    """
     inputs = [f"{key}={text}" for key, value in case.inputs.items() if (text := _plain(value))]
     targets = [
         f"{name}={_plain(t.measured)} {_plain(t.observed)} {_plain(t.noise)}"
         for name, t in case.targets.items()
     ]
-    return digest(case.name, *sorted(inputs), "", *sorted(targets))[:32]
+    return digest(*sorted(inputs), "", *sorted(targets))[:32]
+
+
+def distinct_keys(cases: list[Case]) -> list[str]:
+    """Unnamed rows may be alike, and each still has runs of its own."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for key in map(case_key, cases):
+        seen[key] += 1
+        keys.append(key if seen[key] == 1 else f"{key}-{seen[key]}")
+    return keys
 
 
 def _plain(value: Any) -> str:

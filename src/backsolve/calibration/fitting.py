@@ -3,13 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from backsolve.calibration.agents.base import Agent, Finding, Goal
 from backsolve.calibration.case import Case
-from backsolve.calibration.fingerprint import case_key
+from backsolve.calibration.fingerprint import distinct_keys
 from backsolve.calibration.job import Job
 from backsolve.calibration.journal import Ending, Journal
 from backsolve.calibration.problem import Problem
@@ -42,7 +41,7 @@ class Fitting(Job):
         self.recalled_cases = 0
         self._waiting = deque(i for i in range(len(cases)) if i not in self.fits)
         self._rows: dict[Search, int] = {}
-        self._key = cache(lambda row: case_key(cases[row]) if journal else str(row))
+        self._keys = distinct_keys(cases) if journal else list(map(str, range(len(cases))))
 
     def progress(self) -> tuple[int, str]:
         return len(self.fits), f"{self.statuses['met']} met, {self.runs} runs"
@@ -65,7 +64,7 @@ class Fitting(Job):
         """
         if self.journal is None:
             return
-        rows = {self._key(row): row for row in self._waiting}
+        rows = {self._keys[row]: row for row in self._waiting}
         searches: dict[str, Search] = {}
         for key, event in self.journal.history(rows.keys(), self._stands):
             if key not in searches:
@@ -121,7 +120,7 @@ class Fitting(Job):
     def _open_row(self, row: int) -> Search:
         rng = np.random.default_rng([self.aim.seed, row])
         episode = self.agent.begin(self.cases[row], self.aim.goal, self.aim.budget, rng)
-        search = self._open(Search(episode, self._key(row)))
+        search = self._open(Search(episode, self._keys[row]))
         self._rows[search] = row
         return search
 

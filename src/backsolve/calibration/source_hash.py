@@ -7,13 +7,14 @@ can gain cases and still resume. Nor does state that the model itself changes, s
 import ast
 import inspect
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import is_dataclass
 from datetime import date
 from functools import cached_property, partial
 from importlib.machinery import PathFinder
 from numbers import Number
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,9 @@ class _Survey:
             self.code.append(thing.__qualname__)
             for base in thing.__mro__:
                 if self._is_users(base.__module__):
-                    yield from ((n, v) for n, v in vars(base).items() if n[0] != "_" or callable(v))
-        elif isinstance(thing, Mapping):
+                    members = vars(base).items()
+                    yield from ((n, v) for n, v in members if n[:2] != "__" or callable(v))
+        elif isinstance(thing, dict | MappingProxyType):
             yield from ((f"[{_as_text(key)}]", value) for key, value in thing.items())
         elif isinstance(thing, list | tuple | np.ndarray):
             yield from (("[]", item) for item in getattr(thing, "flat", thing))
@@ -87,7 +89,8 @@ class _Survey:
             yield "func", wrapped if isinstance(wrapped, FunctionType) else thing.__wrapped__
         else:
             yield "type", type(thing)
-            if self._is_users(type(thing).__module__) or type(thing).__name__.endswith("Namespace"):
+            is_record = is_dataclass(thing) or type(thing).__name__.endswith("Namespace")
+            if is_record or self._is_users(type(thing).__module__):
                 for name, value in getattr(thing, "__dict__", {}).items():
                     if not isinstance(getattr(type(thing), name, None), cached_property):
                         yield name, value
@@ -129,9 +132,12 @@ class _Survey:
             if name not in namespace or name.startswith("__"):
                 continue
             value, formula = namespace[name], formula_of(tree, name)
-            if formula is not None and isinstance(value, str | Number | PurePath | None):
+            parts = [] if formula is None else list(ast.walk(formula))
+            if formula is not None:
                 self.code.append(f"{name} = {ast.unparse(formula)}")
-                inputs = [n.id for n in ast.walk(formula) if isinstance(n, ast.Name)]
+            is_computed = any(isinstance(part, ast.Call | ast.Subscript) for part in parts)
+            if is_computed and isinstance(value, str | Number | PurePath | None):
+                inputs = [part.id for part in parts if isinstance(part, ast.Name)]
                 rest = {key: item for key, item in namespace.items() if key != name}
                 yield from self._globals(inputs, rest, tree)
             else:

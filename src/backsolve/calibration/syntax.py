@@ -46,7 +46,7 @@ def imported_inside(function: ast.AST) -> Iterator[str]:
 
 
 def formula_of(tree: ast.Module | None, name: str) -> ast.expr | None:
-    """The expression of the one assignment to `name`, if it calls something."""
+    """The expression of the one assignment to `name`, if it is at the top level."""
     if tree is None:
         return None
     stores = [
@@ -56,9 +56,7 @@ def formula_of(tree: ast.Module | None, name: str) -> ast.expr | None:
     ]
     for statement in tree.body:
         if isinstance(statement, ast.Assign) and statement.targets == stores:
-            parts = ast.walk(statement.value)
-            if any(isinstance(part, ast.Call | ast.Subscript) for part in parts):
-                return statement.value
+            return statement.value
     return None
 
 

@@ -84,6 +84,14 @@ def test_only_new_and_edited_rows_are_fitted(counted, problem_of, cohort, tmp_pa
     assert_frame_equal(later.loc[["k1", "k3", "k4"]], first.loc[["k1", "k3", "k4"]])
 
 
+def test_unnamed_rows_are_known_by_their_values(counted, problem_of, cohort, tmp_path):
+    new, *old = pd.DataFrame(cohort(3)).drop(columns="case").to_dict("records")
+    first = backsolve.fit(problem_of(counted), old * 2, out=tmp_path).table
+    later = backsolve.fit(problem_of(counted), [new, *old * 2], out=tmp_path).table
+    assert later.a[1:].tolist() == first.a.tolist()
+    assert len(counted.calls) == later.runs.sum()
+
+
 def test_a_larger_budget_or_another_goal_goes_on_from_the_runs_made(
     counted, problem_of, cohort, tmp_path
 ):

@@ -13,6 +13,7 @@ import backsolve
 import {helper}
 
 GAIN = 2
+SETTINGS = {{"g": 9.8}}
 TABLE = {{"offset": 0.5}}
 GRID = np.linspace(0, 1, 5)
 SCRATCH = tempfile.mktemp()
@@ -34,6 +35,7 @@ def make(scale, damp):
         calls.append(SCRATCH)
         tally["n"] += 1
         total += 1
+        SETTINGS.update(params)
         y = GAIN * shape(params["k"]) + TABLE["offset"] + GRID.sum() + {helper}.lift(1)
         return {{"y": damp(scale * y) + extra}}
     return model
@@ -65,6 +67,7 @@ def load(tmp_path):
     [
         ("GAIN = 2", "GAIN = 22"),
         ("0.5", "0.55"),
+        ("9.8", "9.81"),
         ("1, 5)", "1, 55)"),
         ("x ** power", "x * power"),
         ("power=2", "power=22"),
