@@ -4,6 +4,10 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.base import Finding
+from backsolve.calibration.agents.planner.coordinates import Coordinates
+from backsolve.calibration.agents.planner.information import information, undetermined
+from backsolve.calibration.agents.planner.intervals import intervals
+from backsolve.calibration.agents.planner.trail import Trail
 from backsolve.calibration.agents.tabular.exploration import Log
 from backsolve.calibration.agents.tabular.moves import MULTIPLES
 from backsolve.calibration.agents.tabular.readout import Readout
@@ -21,13 +25,17 @@ def finding(
     jacobian = _logged_slopes(log, readout, case, best.point)
     for parameter, slope in _own_slopes(case, best, runs).items():
         jacobian[:, parameter] = slope
-    residuals = case.residuals(best.outputs)
-    precision = jacobian.T @ jacobian + np.diag(box.prior_spread**-2.0 + 12)
-    spread = np.sqrt(np.diag(np.linalg.inv(precision)))
-    centre = best.point - np.linalg.solve(precision, jacobian.T @ residuals)
-    low = np.minimum(centre - 1.645 * spread, best.point).clip(0, 1)
-    high = np.maximum(centre + 1.645 * spread, best.point).clip(0, 1)
-    return Finding(best, low, high, spread > 0.2)
+    coordinates = Coordinates(box)
+    place = coordinates.place(best.point)
+    trail = Trail(case, len(box), lambda case, length: np.linspace(0, 1, length))
+    trail.add(best, place)
+    point_per_place = coordinates.span * (best.point + 1 / coordinates.stretch)
+    slopes = trail.noise[:, None] * jacobian * point_per_place
+    precision, gradient = information(trail, trail.misses[0], slopes, 1 / trail.noise)
+    low, high = intervals(coordinates, place, precision, gradient)
+    return Finding(
+        best, np.minimum(low, best.point), np.maximum(high, best.point), undetermined(precision)
+    )
 
 
 def _logged_slopes(log: Log, readout: Readout, case: Case, point: Floats) -> Floats:
