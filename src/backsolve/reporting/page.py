@@ -62,6 +62,8 @@ def _flattened(entries: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
         name = prefix + str(key).replace("_", " ")
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{name} ")
+        elif isinstance(value, bool):
+            yield name, "yes" if value else "no"
         elif value is not None:
             yield name, wording.number(value, 6) if isinstance(value, float) else str(value)
 

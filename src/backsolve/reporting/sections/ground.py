@@ -126,7 +126,7 @@ class _View:
         levels = np.linspace(0, 1, BANDS + 1)
         bands = self.ax.contourf(self.x, self.z, places, levels, cmap=cmap, extend="both")
         # Edges hide the hairlines that viewers leave between neighbouring bands.
-        bands.set(edgecolor="face", linewidth=0.3)
+        bands.set(edgecolor="face", linewidth=0.3, antialiased=True)
         bands.set_rasterized(self.section.grid.size > MOST_VECTOR_CELLS)
         scale.add_bar(self.ax, bands, label)
 
@@ -138,6 +138,7 @@ class _View:
             ax.contour(
                 *mesh, [SEEN], colors=style.INK, linewidths=0.6, linestyles="dashed", zorder=3
             )
+        ax.plot(self.x[:, -1], self.z[:, -1], color="white", linewidth=0.6, zorder=3)
         ax.plot(self.x[:, 0], self.z[:, 0], color=style.INK, linewidth=0.8, zorder=4)
         self._mark_stations()
         ax.set(xlabel="Distance (m)", ylabel="Elevation (m)")

@@ -34,6 +34,7 @@ def page(section: Section, summary: Mapping[str, Any], drawing: bytes) -> str:
         "section.html",
         **facts(section, summary),
         figures={"section": drawing} | {name: sheet.svg() for name, sheet in sheets.items()},
+        strips=len(sheets["uncertainty"].panels),
         left_out=_left_out(section),
         blamed=_blamed(summary["blame"]),
         suspects=find_suspects(section.survey),

@@ -1,5 +1,6 @@
 const collator = new Intl.Collator(undefined, { numeric: true });
 for (const header of document.querySelectorAll("table.sortable th")) {
+  header.addEventListener("keydown", ({ key }) => key === "Enter" && header.click());
   header.addEventListener("click", () => {
     const body = header.closest("table").tBodies[0];
     const sign = header.ariaSort === "ascending" ? -1 : 1;
