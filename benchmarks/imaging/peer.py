@@ -11,6 +11,21 @@ from pathlib import Path
 
 import numpy as np
 
+import backsolve
+from benchmarks import DATA
+
+# The errors and options of pyGIMLi's examples. 100 µV at its usual 0.1 A is 0.001 ohm.
+EXAMPLES = {
+    "unified/bedrock.dat": (
+        "2.5% + 0.001",
+        {"paraDepth": 70, "quality": 34.2, "paraMaxCellSize": 1000, "zWeight": 0.15, "lam": 30},
+    ),
+    "sgt/koenigsee.sgt": (
+        "3%",
+        {"secNodes": 3, "paraMaxCellSize": 5, "zWeight": 0.2, "vTop": 500, "vBottom": 5000},
+    ),
+}
+
 
 def container(survey):
     """The valid readings as pyGIMLi holds them. It takes every remote to be infinitely far."""
@@ -42,24 +57,36 @@ def container(survey):
 
 
 def plain_inversion(survey):
-    """CPU seconds and chi² of `invert()` with no options. Geometric factors are not timed.
+    """CPU seconds, chi² and predicted over measured values, of `invert()` with no options.
 
-    If BACKSOLVE_PEER_CACHE names a folder, results are kept there and used again.
+    Geometric factors are not timed.
     """
-    folder = os.environ.get("BACKSOLVE_PEER_CACHE")
-    if not folder:
-        return _invert(survey)
     valid = survey.take(survey.valid)
     numbers = [valid.stations[valid.layout], valid.readings[["value", "error"]].to_numpy()]
     key = hashlib.sha256(b"".join(part.astype("f4").tobytes() for part in numbers)).hexdigest()
-    kept = Path(folder) / f"{key[:16]}.json"
+    return _remembered(key[:16], lambda: _invert(survey))
+
+
+def example_inversion(name):
+    """CPU seconds and chi² on a file of `EXAMPLES`, with the settings of pyGIMLi's own example."""
+    error, options = EXAMPLES[name]
+    survey = backsolve.read_survey(DATA / "surveys" / name, error=error)
+    return _remembered(Path(name).stem, lambda: _invert(survey, **options))
+
+
+def _remembered(key, measure):
+    """If BACKSOLVE_PEER_CACHE names a folder, results are kept there and used again."""
+    folder = os.environ.get("BACKSOLVE_PEER_CACHE")
+    if not folder:
+        return measure()
+    kept = Path(folder) / f"{key}.json"
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.write_text(json.dumps(_invert(survey)))
+        kept.write_text(json.dumps(measure()))
     return json.loads(kept.read_text())
 
 
-def _invert(survey):
+def _invert(survey, **options):
     from pygimli.physics import ert, traveltime
 
     manager_type = traveltime.TravelTimeManager if survey.kind == "refraction" else ert.ERTManager
@@ -67,5 +94,8 @@ def _invert(survey):
         data = container(survey)
         start = time.process_time()
         manager = manager_type(data)
-        manager.invert()
-    return {"seconds": time.process_time() - start, "chi2": float(manager.inv.chi2())}
+        manager.invert(**options)
+        seconds = time.process_time() - start
+    measured = np.array(data["t" if survey.kind == "refraction" else "rhoa"])
+    ratios = np.array(manager.inv.response) / measured
+    return {"seconds": seconds, "chi2": float(manager.inv.chi2()), "ratios": ratios.tolist()}

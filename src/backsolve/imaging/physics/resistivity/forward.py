@@ -72,7 +72,7 @@ class Resistivity(Physics):
             return np.maximum(spacing, gap) / 2
 
         bottom = max(2 * float(np.quantile(median_depths(survey), 0.99)), 2 * spacing)
-        bottom = min(bottom, max(np.ptp(x) / 3, 2 * spacing))
+        bottom = min(bottom, max(float(np.ptp(x)) / 3, 2 * spacing))
         top, growth = spacing / 4, 1.1
         layers = np.ceil(np.log1p(bottom / top * (growth - 1)) / np.log(growth))
         depths = np.append(0, np.cumsum(top * growth ** np.arange(layers)))

@@ -8,6 +8,8 @@ Offsets count elements from the start of a contiguous array, and are not checked
 # mypy: allow-untyped-defs
 
 import operator
+from collections.abc import Callable
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -38,7 +40,7 @@ def _cycle(builder, vector, width):
 
 
 @intrinsic(prefer_literal=True)
-def load(typing, array, offset, count, width):
+def _load(typing, array, offset, count, width):
     """`count` numbers from `offset` on, repeated to fill `width` lanes. Both are constants."""
     read = Lanes(array.dtype, count.literal_value)
 
@@ -50,7 +52,7 @@ def load(typing, array, offset, count, width):
 
 
 @intrinsic
-def store(typing, array, offset, lanes):
+def _store(typing, array, offset, lanes):
     def build(context, builder, signature, values):
         address = _address(context, builder, array, values[0], values[1], lanes)
         builder.store(values[2], address, align=1)
@@ -59,7 +61,7 @@ def store(typing, array, offset, lanes):
 
 
 @intrinsic(prefer_literal=True)
-def fill(typing, number, width):
+def _fill(typing, number, width):
     """The same number in every lane."""
 
     def build(context, builder, signature, values):
@@ -88,3 +90,8 @@ def _define(operation, instruction):
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+
+# Callers leave out the first argument, which Numba supplies.
+load: Callable[..., Any] = _load
+store: Callable[..., None] = _store
+fill: Callable[..., Any] = _fill

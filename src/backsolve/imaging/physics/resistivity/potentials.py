@@ -5,11 +5,13 @@ Nodes are numbered down each column of the mesh; the bottom row is held at zero 
 at the end of each row, spare the loops their special cases.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from backsolve.arrays import Floats, Integers
-from backsolve.imaging.physics.resistivity.lanes import Lanes, fill, load, store
+from backsolve.imaging.physics.resistivity.lanes import fill, load, store
 
 PANEL = 16  # sources that are solved together
 _NEGLIGIBLE = 1e-12  # smaller fields would give denormal products, which are slow
@@ -79,7 +81,7 @@ def _eliminate(
     other: int,
     other_step: int,
     count: int,
-) -> Lanes:
+) -> Any:
     """rows[own] less a weighted sum of an even `count` of others. Two sums hide the latency."""
     even, odd = load(rows, own, PANEL, PANEL), fill(1e-100, PANEL)
     for _ in range(count // 2):

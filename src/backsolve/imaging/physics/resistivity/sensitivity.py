@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from backsolve.arrays import Floats, Integers
-from backsolve.imaging.physics.resistivity.lanes import Lanes, fill, load, store
+from backsolve.imaging.physics.resistivity.lanes import fill, load, store
 from backsolve.imaging.physics.resistivity.potentials import PANEL
 
 BLOCK = 8
@@ -144,7 +144,7 @@ def _combine(values: Floats, plan: Plan, products: Floats, weights: Floats, colu
         # Lanes that spill past this column are overwritten by the next.
         direct = same_layers and room >= len(strip)
         for block in range(len(products)):
-            total: Lanes = fill(np.float32(0), BLOCK)
+            total = fill(np.float32(0), BLOCK)
             for term in range(4):
                 at = block * products.shape[1] * _TILE + slots[reading, term] * BLOCK
                 weight = load(weights, 4 * reading + term, 1, BLOCK)
