@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from backsolve import reporting as reporting
     from backsolve.api.ask_and_tell import Request as Request
     from backsolve.api.ask_and_tell import ask_and_tell as ask_and_tell
+    from backsolve.api.batch import invert_lines as invert_lines
     from backsolve.api.calibrate import fit as fit
     from backsolve.api.check import check as check
     from backsolve.api.environment import environment as environment
@@ -44,6 +45,7 @@ _HOMES = {
     "load_agent": "calibration.agents.storage",
     "read_survey": "api.read",
     "invert": "api.image",
+    "invert_lines": "api.batch",
     "simulate": "api.simulate",
     "Body": "imaging.synthetic.earth",
     "Earth": "imaging.synthetic.earth",

@@ -15,7 +15,7 @@ def test_info_tells_what_is_in_a_file_without_the_heavy_libraries(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     told = " ".join(done.stdout.split())
     for fact in (
-        "[bold]north?",
+        "[bold]north\\x1b",
         "relief 1 m",
         "1 pairs, median misfit 1%",
         "zero reading: readings 3",

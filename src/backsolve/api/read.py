@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+import pandas as pd
 
 from backsolve.api.displays import show_in_notebooks
 from backsolve.errors import InputError
@@ -15,7 +17,8 @@ from backsolve.imaging.formats.assembly import assemble
 from backsolve.imaging.formats.detection import read_recording
 from backsolve.imaging.formats.pyrefra import GEOMETRY_FILES
 from backsolve.imaging.formats.recording import Recording
-from backsolve.imaging.survey import Survey
+from backsolve.imaging.survey import Origin, Survey
+from backsolve.running.provenance import file_digest
 from backsolve.tables.text import FilePath
 
 Files: TypeAlias = FilePath | Iterable[FilePath]
@@ -35,10 +38,18 @@ class ReadingOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Batch:
-    """One survey per line, each with its own name, and a sentence on how files were grouped."""
+    """surveys: one per line, each with its own name. refused: why, by file.
+
+    assumption: a sentence on how the files were grouped, if there were several.
+    """
 
     surveys: list[Survey]
+    refused: dict[str, str]
     assumption: str
+
+    @property
+    def is_several(self) -> bool:
+        return len(self.surveys) + len(self.refused) > 1
 
 
 def read_survey(
@@ -72,7 +83,10 @@ def read_survey(
 def read_lines(
     paths: Files, *, one_line: bool | None = None, **options: Unpack[ReadingOptions]
 ) -> Batch:
-    """Read files as one line, as a line each (`one_line=False`), or as their content suggests."""
+    """Read files as one line, as a line each (`one_line=False`), or as their content suggests.
+
+    Files that cannot be read are set aside, unless no line is left or all are to be one.
+    """
     named = options.get("reversed_cable")
     reversed_files = [] if named is None or isinstance(named, bool) else _as_list(named)
     files: dict[Path, str] = {}
@@ -82,24 +96,38 @@ def read_lines(
     names = [name for name in names if Path(name).name.lower() not in GEOMETRY_FILES] or names
     if not names:
         raise InputError("no survey file was given.")
-    recordings = {name: read_recording(name) for name in names}
+    turned = names if named is True else [files[Path(file).resolve()] for file in reversed_files]
+
+    recordings, surveys, refused = {}, [], {}
+    for name in names:
+        try:
+            recordings[name] = read_recording(name)
+        except InputError as error:
+            if one_line:
+                raise
+            refused[name] = str(error)
     if one_line is None:
         lines = joining.group_files(recordings)
     else:
-        lines = [names] if one_line else [[name] for name in names]
-    turned = names if named is True else [files[Path(file).resolve()] for file in reversed_files]
-    surveys = [
-        _survey({name: recordings[name] for name in line}, turned, options) for line in lines
-    ]
-    titles = _titles(lines)
-    return Batch(
-        [replace(survey, name=title) for survey, title in zip(surveys, titles, strict=True)],
-        _assumption(lines, told=one_line is not None),
-    )
+        lines = [names] if one_line else [[name] for name in recordings]
+    for line, title in zip(lines, _titles(lines), strict=True):
+        try:
+            survey = _survey({name: recordings[name] for name in line}, turned, options)
+            surveys.append(replace(survey, name=title, origin=_origin(survey, line, options)))
+        except InputError as error:
+            refused[line[0]] = str(error)
+    if not surveys:
+        raise InputError("\n".join(dict.fromkeys(refused.values())))
+    return Batch(surveys, refused, _assumption(lines, told=one_line is not None))
 
 
-def _as_list(paths: Files) -> list[str]:
-    return [fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+def _as_list(paths: Any) -> list[str]:
+    several = isinstance(paths, Iterable) and not isinstance(paths, str | pd.DataFrame)
+    listed = list(paths) if several else [paths]
+    for path in listed:
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"expected the path of a survey file, got {type(path).__name__}.")
+    return [fspath(path) for path in listed]
 
 
 def _survey(files: dict[str, Recording], turned: list[str], options: ReadingOptions) -> Survey:
@@ -127,9 +155,17 @@ def _survey(files: dict[str, Recording], turned: list[str], options: ReadingOpti
     return with_errors(survey, stated=options.get("error"), repeatability=recording.repeatability)
 
 
+def _origin(survey: Survey, line: list[str], options: ReadingOptions) -> Origin:
+    companions = filter(None, (options.get("electrodes"), options.get("topography")))
+    # A pipe cannot be read a second time.
+    files = {fspath(f): file_digest(f) for f in (*line, *companions) if Path(f).is_file()}
+    given = {name: value for name, value in options.items() if value is not None}
+    return Origin(files, given, survey.digest())
+
+
 def _titles(lines: list[list[str]]) -> list[str]:
     """Names that can be folders side by side, even where case is ignored."""
-    stems = [Path(line[0]).stem for line in lines]
+    stems = [Path(line[0]).stem.strip(". ") or "line" for line in lines]
     counts = Counter(stem.casefold() for stem in stems)
     titles: dict[str, str] = {}
     for stem, line in zip(stems, lines, strict=True):

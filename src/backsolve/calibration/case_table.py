@@ -180,7 +180,7 @@ def _from_python(source: Any, vocabulary: Vocabulary) -> tuple[list[str], list[l
         named = [name for name in source.index.names if name and name not in source.columns]
         frame = source.reset_index(named) if named else source
         return [str(name) for name in frame], [cells.tolist() for _, cells in frame.items()]
-    rows = list(source) if isinstance(source, Iterable) else [None]
+    rows: list[Any] = list(source) if isinstance(source, Iterable) else [None]
     if isinstance(source, Mapping) or not all(isinstance(row, Mapping) for row in rows):
         raise InputError(
             f"cases: expected a path, a DataFrame or a list of dicts, got {source!r:.60}. "

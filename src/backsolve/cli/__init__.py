@@ -5,11 +5,14 @@ import sys
 import typer
 
 from backsolve.cli.check import check
+from backsolve.cli.demo import demo
 from backsolve.cli.fit import fit
 from backsolve.cli.info import info
+from backsolve.cli.invert import invert
 from backsolve.cli.simulate import simulate
 from backsolve.cli.train import train
 from backsolve.errors import InputError, JobError
+from backsolve.running.progress import say
 
 app = typer.Typer(
     help="Find the parameters that make a simulator reproduce measurements.",
@@ -18,16 +21,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(fit)
-app.command()(train)
-app.command()(check)
-app.command()(info)
-app.command()(simulate)
+for command in (demo, fit, train, check, invert, info, simulate):
+    app.command()(command)
 
 
 def main() -> None:
     try:
         app(prog_name="backsolve")
     except (InputError, JobError) as error:
-        print(f"backsolve: {error}", file=sys.stderr)
+        say(f"backsolve: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -6,6 +6,8 @@ from typing import Any
 
 from backsolve.cli import reading
 from backsolve.cli.options import AsJson
+from backsolve.errors import InputError
+from backsolve.running.progress import printable
 
 _MOST_LISTED = 8
 
@@ -35,16 +37,17 @@ def info(
     )
     lines = [describe(survey) for survey in batch.surveys]
     if as_json:
-        summary = lines[0] if len(lines) == 1 else {"lines": lines}
+        summary = {"lines": lines, "refused": batch.refused} if batch.is_several else lines[0]
         grouping = {"grouping": batch.assumption} if batch.assumption else {}
         print(json.dumps(summary | grouping, indent=2))
-        return
-    pages = [batch.assumption] if batch.assumption else []
-    for facts in lines:
-        rows = [f"  {label:<12} {text}" for label, text in _rows(facts)]
-        pages.append("\n".join([f"{facts['name']}: {facts['kind']} line", *rows]))
-    # Names and notes quote the user's files, which must not reach the terminal as controls.
-    print("".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(pages)))
+    else:
+        pages = [batch.assumption] if batch.assumption else []
+        for facts in lines:
+            rows = [f"  {label:<12} {text}" for label, text in _rows(facts)]
+            pages.append("\n".join([f"{facts['name']}: {facts['kind']} line", *rows]))
+        print(printable("\n\n".join(pages)))
+    if batch.refused:
+        raise InputError("\n".join(batch.refused.values()))
 
 
 def _rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:

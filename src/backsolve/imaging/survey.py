@@ -1,7 +1,7 @@
 """A line of stations and the readings made on it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from backsolve.arrays import Flags, Floats, Integers
 from backsolve.imaging.geometry import REMOTE as REMOTE
 from backsolve.imaging.geometry import geometric_factors
+from backsolve.running.provenance import digest
 
 Kind: TypeAlias = Literal["resistivity", "refraction"]
 STATION_COLUMNS = {"resistivity": ["a", "b", "m", "n"], "refraction": ["shot", "geophone"]}
@@ -21,6 +22,19 @@ class ErrorModel:
 
     source: Literal["user", "file", "reciprocals", "assumed"]
     description: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How to read a survey again.
+
+    files: the SHA-256 of each, by name. options: those given to `read_survey`.
+    content: the survey's `digest` as it was read, which shows whether it was changed since.
+    """
+
+    files: dict[str, str]
+    options: dict[str, Any]
+    content: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +59,7 @@ class Survey:
     format: str = ""
     notes: tuple[str, ...] = ()
     polarity: int = 1
+    origin: Origin | None = None
 
     def take(self, rows: ArrayLike | slice) -> Self:
         """A survey of these rows (positions or a mask), with all the stations."""
@@ -70,6 +85,13 @@ class Survey:
     def factors(self) -> Floats:
         """Flat-earth geometric factors: apparent resistivity is ``factors * value``."""
         return self.polarity * geometric_factors(self.stations, self.layout, self.remotes)
+
+    def digest(self) -> str:
+        """SHA-256 of all that an inversion uses."""
+        numbers = self.readings[["value", "error"]].to_numpy(dtype=float)[self.valid]
+        arrays = (self.stations, self.layout, self.valid, numbers)
+        words = f"{self.kind} {self.remotes} {self.polarity} {self.error_model.source}"
+        return digest(words, *(array.tobytes() for array in arrays))
 
 
 def tabulate_readings(
