@@ -35,11 +35,18 @@ CASES = [
     ("problem", "cases"),
     [
         (BEAM, CASES),
-        (backsolve.models.rosenbrock(), backsolve.models.synthetic_cases("rosenbrock")),
+        *((name, backsolve.models.synthetic_cases(name, 5)) for name in backsolve.models.BUILT_IN),
     ],
 )
 def test_it_passes_the_checker_without_a_warning(problem, cases):
-    check_env(gymnasium.make(ID, problem=problem, cases=cases).unwrapped)
+    check_env(backsolve.environment(problem, cases))
+
+
+def test_a_vector_of_them_takes_curves_of_different_lengths():
+    envs = gymnasium.make_vec(ID, 4, problem=BEAM, cases=CASES, render_mode=None)
+    envs.reset(seed=0)
+    *_, info = envs.step(np.zeros((4, 2)))
+    assert {len(curve) for curve in info["outputs"]["sag"]} == {3, 16}
 
 
 def test_the_true_parameters_end_the_episode_without_a_penalty():
@@ -81,6 +88,9 @@ def test_bad_input_is_named():
     env = backsolve.environment(BEAM, CASES)
     with pytest.raises(InputError, match="no such case"):
         env.reset(options={"case": "unmeasured"})
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(np.zeros(2))
+    env.reset()
     with pytest.raises(InputError, match="expected 2 numbers"):
         env.step(np.zeros(3))
     with pytest.raises(InputError, match="budget"):

@@ -20,6 +20,9 @@ def environment(
     """
     if find_spec("gymnasium") is None:
         raise InputError('environment: Gymnasium is missing. Run: pip install "backsolve[gym]"')
-    from backsolve.calibration.environment import CalibrationEnv
+    import gymnasium
 
-    return CalibrationEnv(load_problem(problem), cases, budget=budget)
+    from backsolve.calibration.environment import ID
+
+    # Through `make`, so that it has the `spec` from which checkers and vectors make copies.
+    return gymnasium.make(ID, problem=load_problem(problem), cases=cases, budget=budget).unwrapped

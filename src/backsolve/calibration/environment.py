@@ -22,7 +22,7 @@ CURVE_SEGMENTS = 8
 LARGEST = 20.0  # of any observed number; asinh reaches it at 240 million tolerances
 
 
-class CalibrationEnv(gymnasium.Env[Observation, Floats]):
+class CalibrationEnv(gymnasium.Env[Any, Floats]):
     """An episode is one case, and a step is one run of the model.
 
     The action is the point to run, with each free parameter scaled to [-1, 1]. The reward is 0 for
@@ -32,7 +32,16 @@ class CalibrationEnv(gymnasium.Env[Observation, Floats]):
     fixed slots: one for each number, and one for the mean of each eighth of a curve.
     """
 
-    def __init__(self, problem: Problem, cases: CaseSource, *, budget: int | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        cases: CaseSource,
+        *,
+        budget: int | None = None,
+        render_mode: None = None,
+    ) -> None:
+        if render_mode is not None:  # a TypeError makes libraries try again without one
+            raise TypeError(f"render_mode: nothing is drawn, so give None, not {render_mode!r}.")
         self.problem = problem
         self.budget = 20 * (len(problem.box) + 1) if budget is None else budget
         check_count("budget", self.budget)
@@ -52,7 +61,8 @@ class CalibrationEnv(gymnasium.Env[Observation, Floats]):
             "target": _standardised(measured),
             "context": _standardised(np.array([case.context for case in self.cases])),
         }
-        self._number, self._runs = 0, 0
+        self._number = 0
+        self._runs: int | None = None  # until the first reset
         self.action_space = spaces.Box(-1, 1, (len(problem.box),), np.float32)
         parts: dict[str, Any] = {
             key: spaces.Box(-LARGEST, LARGEST, values.shape, np.float32)
@@ -79,6 +89,8 @@ class CalibrationEnv(gymnasium.Env[Observation, Floats]):
         return self._observe(None), {"case": self.case.name}
 
     def step(self, action: Floats) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self._runs is None:
+            raise gymnasium.error.ResetNeeded("step: no case has begun. Call reset first.")
         box, action = self.problem.box, np.asarray(action, dtype=float)
         if action.shape != (len(box),) or np.isnan(action).any():
             raise InputError(f"action: expected {len(box)} numbers from -1 to 1, got {action}.")
@@ -88,7 +100,8 @@ class CalibrationEnv(gymnasium.Env[Observation, Floats]):
         info = {
             "case": self.case.name,
             "parameters": box.named(run.point),
-            "outputs": run.outputs,
+            # Lists, since a vector environment stacks arrays, and curves differ in length.
+            "outputs": {name: values.tolist() for name, values in run.outputs.items()},
             "failure": run.failure,
             "is_success": met,
         }
