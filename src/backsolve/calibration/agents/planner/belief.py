@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from backsolve.arrays import Floats
+from backsolve.arrays import Floats, Integers
 from backsolve.calibration.agents.planner.forecast import Forecast
 from backsolve.calibration.agents.planner.taylor import Taylor, usual_logs
 from backsolve.calibration.agents.planner.trail import Trail
@@ -19,7 +19,7 @@ class LocalModel:
     """The misses around one run, through which it passes exactly."""
 
     def __init__(
-        self, trail: Trail, centre: int, near: Floats, taylor: Taylor, forecast: Forecast | None
+        self, trail: Trail, centre: int, near: Integers, taylor: Taylor, forecast: Forecast | None
     ) -> None:
         self.trail, self.taylor, self.forecast = trail, taylor, forecast
         self.place, self.misses = trail.places[centre], trail.misses[centre]
@@ -63,7 +63,7 @@ class Belief:
         if len(near) >= self.size and len(trail) > self._tuned_at:
             changes = trail.wrap(trail.misses[near] - trail.misses[centre])
             if changes.shape[1] > len(near):
-                changes = np.linalg.qr(changes.T, mode="r").T
+                changes = np.asarray(np.linalg.qr(changes.T, mode="r")).T
             if changes.any():
                 taylor = taylor.tuned(changes)
             self._logs, self._tuned_at = taylor.logs, len(trail)
@@ -78,7 +78,7 @@ class Belief:
             advantage = np.log((unaided + 1e-100) / (aided + 1e-100)) - 0.1
             self.trust += 0.3 * (float(np.clip(advantage, -2, 2)) - self.trust)
 
-    def _neighbours(self, centre: int) -> Floats:
+    def _neighbours(self, centre: int) -> Integers:
         trail = self.trail
         steps = (trail.places - trail.places[centre]) * np.exp(self._logs[:-2])
         distances = np.linalg.norm(steps, axis=1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backsolve.arrays import Flags, Floats
+from backsolve.arrays import Flags, Floats, Integers
 from backsolve.calibration.agents.planner.algebra import descend, evidence_slope
 
 LEVEL_VARIANCE = 10.0
@@ -97,7 +97,7 @@ class Kernel:
 
         return Kernel(np.clip(descend(slope, self.logs, steps, 0.25), -20, 8))
 
-    def _slope(self, inputs: Floats, pairs: tuple[Floats, ...], values: Floats) -> Floats:
+    def _slope(self, inputs: Floats, pairs: tuple[Integers, ...], values: Floats) -> Floats:
         """The derivative of minus the log likelihood by `logs`. `pairs` are of the same case."""
         bending, slope, shares = self.parts()
         smooth, falling, linear = self.terms(inputs, inputs)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from backsolve.arrays import Floats
+from backsolve.arrays import Flags, Floats
 from backsolve.calibration.agents.planner.algebra import cholesky, solve
 from backsolve.calibration.agents.planner.objective import Objective
 
@@ -49,7 +49,8 @@ def plan(model: Model, objective: Objective, region: Region, *, steps: int = 10)
         misses, slopes = model(place)
         cost = objective.cost(misses, place)
         if best.cost - cost < 0.25 * promised:
-            damping = max(4 * damping, (promised + curvature) / np.sum((region.metric * step) ** 2))
+            length = float(np.sum((region.metric * step) ** 2))
+            damping = max(4 * damping, float(promised + curvature) / length)
         else:
             damping /= 4
         if cost < best.cost:
@@ -73,7 +74,7 @@ def _step(hessian: Floats, gradient: Floats, place: Floats, region: Region) -> F
 def _step_in_ball(hessian: Floats, gradient: Floats, place: Floats, region: Region) -> Floats:
     """Newton's method on the multiplier of the trust region, as Moré and Sorensen do."""
     metric, away = region.metric**2, place - region.centre
-    multiplier, step = 0.0, np.zeros(len(place))
+    multiplier, step = 0.0, np.zeros_like(place)
     hessian = hessian + np.diag(1e-14 * hessian.diagonal() + 1e-100)
     for _ in range(8):
         damped = hessian + np.diag(multiplier * metric) if multiplier else hessian
@@ -93,7 +94,7 @@ def _step_in_ball(hessian: Floats, gradient: Floats, place: Floats, region: Regi
 
 def _step_in_box(
     hessian: Floats, gradient: Floats, place: Floats, step: Floats
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Flags, Floats]:
     """An active-set method from a feasible `step`. Also the free parameters, and their factor."""
     low, high = -place, 1 - place
     slope = gradient + hessian @ step

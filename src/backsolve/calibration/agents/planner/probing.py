@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from backsolve.arrays import Floats
+from backsolve.arrays import Flags, Floats
 from backsolve.calibration.agents.planner.belief import LocalModel
 from backsolve.calibration.agents.planner.objective import Objective
 from backsolve.calibration.agents.planner.planning import Plan, Region
@@ -42,7 +42,7 @@ def best_probe(
     stakes: Floats,
     length: float,
     downhill: Floats,
-    is_safe: Callable[[Floats], Floats],
+    is_safe: Callable[[Floats], Flags],
 ) -> tuple[Floats, float]:
     """The place whose run would uncover most of the hidden gain, and how much."""
     taylor, doubt = model.taylor, model.taylor.doubt()

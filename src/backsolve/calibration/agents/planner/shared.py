@@ -33,6 +33,8 @@ class SharedModel:
         self.wanted: list[str] = []
         self.kernels: dict[str, Kernel] = {}
         self.bends: dict[str, float] = {}
+        self.inputs: Floats = np.empty((0, size))
+        self.cases: Floats = np.empty(0)
         self.heard = self.next_tuning = 0
         self._surfaces: list[Surface] | None = None
 

@@ -59,7 +59,7 @@ def restore(knowledge: Knowledge, state: State) -> None:
     if facts.shape != (len(numbers), len(experience.fact_names)):
         raise ValueError(f"the facts have shape {facts.shape}")
     axes = _unpacked(state["times"], len(numbers))
-    settings = {n: Setting(int(n), *parts) for n, *parts in zip(numbers, facts, axes, strict=True)}
+    settings = {n: Setting(int(n), f, a) for n, f, a in zip(numbers, facts, axes, strict=True)}
     owners = [settings[number] for number in state["run_cases"].tolist()]
     runs = zip(owners, places("places"), _unpacked(state["outputs"], len(owners)), strict=True)
     experience.memories = [Memory(*run) for run in runs]
