@@ -43,8 +43,10 @@ SIDE = np.dtype(
 TIME_TO_RELAX = 0.4  # of the time to peak
 Timing = tuple[float, float, float]  # period, time to peak, duration of the atrial kick
 
-# Kernels that allocate nothing skip reference counting, which would cost more than their sums.
-kernel = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+# The kernels allocate nothing, so they skip reference counting, which would cost more than their
+# sums. Those that only other kernels call skip the wrappers for Python too, to compile sooner.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+kernel = njit(no_cpython_wrapper=True, **OPTIONS)
 
 
 @kernel
@@ -161,15 +163,21 @@ def _advance(
     return left, right
 
 
-@njit(cache=True, error_model="numpy")
 def beat(sides: Any, timing: Timing, state: Floats, steps: int) -> Floats:
     """The trace of one beat from `state`: (steps + 1, 2, 8), at equal times."""
     trace = np.empty((steps + 1, 2, 8))
-    work = np.empty((7, 2, 9))
-    is_open = np.empty((2, 2), dtype=np.bool_)
+    _fill(trace, sides, timing, state, np.empty((2, 2), dtype=bool), np.empty((7, 2, 9)))
+    return trace
+
+
+@njit(cache=True, **OPTIONS)
+def _fill(
+    trace: Floats, sides: Any, timing: Timing, state: Floats, is_open: Flags, work: Floats
+) -> None:
+    steps = trace.shape[0] - 1
     for side in range(2):
         for i in range(6):
-            work[0, side, i] = state[side, i] if i < INFLOW else max(state[side, i], 0.0)
+            work[0, side, i] = state[side, i] if i < INFLOW or state[side, i] > 0 else 0.0
         for valve in range(2):
             is_open[side, valve] = state[side, INFLOW + valve] > 0
     _rates(sides, work[0], (0.0, 0.0), is_open, work[2])
@@ -183,4 +191,3 @@ def beat(sides: Any, timing: Timing, state: Floats, steps: int) -> Floats:
                 trace[step, side, i] = work[0, side, i]
             trace[step, side, VENTRICLE_PRESSURE] = work[2, side, 8]
             trace[step, side, TIME_EJECTING] = right if side else left
-    return trace

@@ -42,9 +42,8 @@ def simulate(params: Mapping[str, float], case: Mapping[str, Any]) -> dict[str, 
     left, right = trace[:-1, beat.LEFT], trace[:-1, beat.RIGHT]
     aorta = _artery_pressure(left, params, "systemic")
     pulmonary = _artery_pressure(right, params, "pulmonary")
-    mean_left, mean_right = left.mean(axis=0), right.mean(axis=0)
-    vein = mean_left[beat.VEIN] / params["systemic_vein_compliance"]
-    artery = mean_left[beat.ARTERY] / params["systemic_compliance"]
+    vein = left[:, beat.VEIN].mean() / params["systemic_vein_compliance"]
+    artery = left[:, beat.ARTERY].mean() / params["systemic_compliance"]
     flow = (artery - vein) / params["systemic_resistance"]
     outputs = {
         "sbp_mmHg": _peak(aorta),
@@ -53,7 +52,7 @@ def simulate(params: Mapping[str, float], case: Mapping[str, Any]) -> dict[str, 
         "pa_sys_mmHg": _peak(pulmonary),
         "pa_dia_mmHg": -_peak(-pulmonary),
         "pa_mean_mmHg": pulmonary.mean(),
-        "pcwp_mmHg": mean_right[beat.VEIN] / params["pulmonary_vein_compliance"],
+        "pcwp_mmHg": right[:, beat.VEIN].mean() / params["pulmonary_vein_compliance"],
         "cvp_mmHg": vein - params["systemic_vein_resistance"] * flow,
         "co_L_min": flow * 60 / 1000,
         "ejection_time_ms": 1000 * trace[-1, beat.LEFT, beat.TIME_EJECTING],
