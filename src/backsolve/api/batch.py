@@ -14,7 +14,7 @@ from backsolve.arrays import Seed
 from backsolve.errors import InputError, JobError
 from backsolve.imaging.local.start import Limits, Start
 from backsolve.imaging.survey import Survey
-from backsolve.reporting import SECTION_FILES, write_section
+from backsolve.reporting import REPORT_FILE, SECTION_FILES, write_batch_report, write_section
 from backsolve.running.files import replacing, write_json
 from backsolve.running.folder import Claim
 from backsolve.running.pool import Placement, Pool
@@ -56,7 +56,7 @@ def invert_lines(
 def invert_batch(batch: Batch, recipe: Recipe, placement: Placement, out: FilePath) -> Summary:
     ended: dict[str, Summary] = {}
     with (
-        Claim(out, "invert lines", {}, writes=["summary.json"]) as claim,
+        Claim(out, "invert lines", {}, writes=["summary.json", REPORT_FILE]) as claim,
         placement.open(partial(_image, recipe)) as pool,
         Progress("Inverting", len(batch.surveys)) as progress,
     ):
@@ -73,6 +73,7 @@ def invert_batch(batch: Batch, recipe: Recipe, placement: Placement, out: FilePa
             "lines": lines,
         }
         write_json(claim.folder / "summary.json", summary)
+        write_batch_report(summary, claim.folder)
     return summary
 
 

@@ -14,7 +14,6 @@ from markupsafe import Markup, escape
 
 import backsolve
 from backsolve.reporting import wording
-from backsolve.reporting.sheet import data_address
 from backsolve.running.progress import printable
 
 LONGEST_CELL = 240
@@ -44,12 +43,27 @@ def render(template: str, **values: Any) -> str:
 
 def record(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The settings, seed, input and versions that a summary holds, as names and values."""
-    entries = {"versions": {"backsolve": backsolve.__version__}, **summary["settings"]}
+    entries: dict[str, Any] = {
+        "versions": {"backsolve": backsolve.__version__},
+        **summary["settings"],
+    }
     entries |= {
         key: summary[key] for key in ("seed", "input", "versions", "created") if key in summary
     }
     versions = ", ".join(f"{name} {version}" for name, version in entries.pop("versions").items())
     return [*_flattened(entries), ("versions", versions)]
+
+
+def status_cell(status: str, note: str = "", length: int = 100) -> Markup:
+    cell = Markup("<b class={0}>{0}</b>").format(status)
+    return (
+        cell + Markup("<small>{}</small>").format(wording.shortened(note, length)) if note else cell
+    )
+
+
+def data_address(svg: bytes) -> str:
+    """For an <img>, in which a drawing can neither run scripts nor fetch anything."""
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
 def breakable(name: str) -> Markup:
@@ -59,7 +73,7 @@ def breakable(name: str) -> Markup:
 
 def _flattened(entries: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in entries.items():
-        name = prefix + str(key).replace("_", " ")
+        name = prefix + (key if "." in key else key.replace("_", " "))  # file names stay whole
         if isinstance(value, Mapping):
             yield from _flattened(value, f"{name} ")
         elif isinstance(value, bool):

@@ -1,11 +1,11 @@
 """Figures the width of a printed page, laid out by arithmetic since layout passes are slow."""
 
-import base64
 import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any, TypeAlias
 
 import matplotlib
@@ -17,6 +17,8 @@ from backsolve.reporting.style import AMBER, BLUE, GREY, INK, RED
 Panel: TypeAlias = Callable[..., object]
 
 WIDTH = 7.2
+# Matplotlib's settings belong to the process, and lines may be inverted in threads.
+_SETTINGS_LOCK = RLock()
 HOUSE_STYLE = {
     "font.size": 8,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
@@ -95,14 +97,9 @@ class Sheet:
         return figure
 
 
-def data_address(svg: bytes) -> str:
-    """For an <img>, in which a drawing can neither run scripts nor fetch anything."""
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
-
-
 @contextmanager
 def _house_style() -> Iterator[None]:
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with _SETTINGS_LOCK, matplotlib.rc_context(), warnings.catch_warnings():
         # The browser sets the text, in whatever font has the characters.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         matplotlib.rcdefaults()

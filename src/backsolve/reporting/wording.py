@@ -1,6 +1,8 @@
 """Numbers and names as a reader wants to see them."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from backsolve.running.progress import printable
 
@@ -24,6 +26,11 @@ def number(value: float, digits: int = 3) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rms_residual(summary: Mapping[str, Any]) -> str:
+    """Of an inversion, with its unit."""
+    return number(summary["rms_residual"], 2) + summary["rms_residual_unit"].replace("ms", " ms")
 
 
 def with_unit(name: str, unit: str) -> str:

@@ -22,7 +22,8 @@ def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             if "no locator available" not in str(error):
                 raise
         _say_once_that_nothing_is_cached()
-        return numba.njit(**options | {"cache": False})(function)
+        uncached: dict[str, Any] = options | {"cache": False}
+        return numba.njit(**uncached)(function)
 
     return decorate
 

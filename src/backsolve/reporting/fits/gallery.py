@@ -5,12 +5,13 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from backsolve.calibration.results import CaseFit, Fits
 from backsolve.reporting.fits.single import illustration
-from backsolve.reporting.sheet import Sheet
+from backsolve.reporting.sheet import Margins, Sheet
 from backsolve.reporting.style import spread_evenly
 from backsolve.reporting.wording import number, shortened
 
@@ -54,14 +55,28 @@ def draw_gallery(fits: Fits) -> Gallery | None:
     def draw(name: str, ax: Axes) -> None:
         if name == chosen[0].case.name or perf_counter() + seconds < deadline:
             illustration(fits, name, ax=ax)
+            _move_legend_above(ax)
         else:
             ax.remove()
 
     panels = [partial(draw, fit.case.name) for fit in chosen]
     try:
         with redirect_stdout(sys.stderr):
-            return Gallery(Sheet(panels, 1.7, max(2, len(panels))).svg())
+            return Gallery(Sheet(panels, 1.7, max(2, len(panels)), Margins(top=0.42)).svg())
     except (Exception, SystemExit) as error:
         return Gallery(
             excuse=shortened(f"drawing them raised {type(error).__name__}: {error}", 300)
         )
+
+
+def _move_legend_above(ax: Axes) -> None:
+    """A small panel has no room for it. Panels that share one legend show it once."""
+    legend, figure = ax.get_legend(), ax.figure
+    if legend is None:
+        return
+    labels = [text.get_text() for text in legend.get_texts()]
+    if not figure.legends:
+        handles: list[Any] = legend.legend_handles
+        figure.legend(handles, labels, loc="upper right", ncols=6, borderaxespad=0)
+    if labels == [text.get_text() for text in figure.legends[0].get_texts()]:
+        legend.remove()

@@ -95,6 +95,7 @@ def _inputs(fits: Fits) -> list[tuple[str, str]]:
         "target columns": table.target_columns,
         "context columns": table.context_columns,
         "other columns": table.other_columns,
+        "noise": [f"{name}: {noise}" for name, noise in fits.problem.noise.items()],
         "held parameters": [f"{n}={number(p.fixed, 9)}" for n, p in given if p.fixed is not None],
     }
     return [(name, ", ".join(items)) for name, items in lists.items() if items]

@@ -11,7 +11,7 @@ from backsolve.arrays import Flags
 from backsolve.calibration.results import ON_A_BOUND, CaseFit, Fits
 from backsolve.calibration.run import Run
 from backsolve.reporting.fits.cohort import comparison, measured_outputs
-from backsolve.reporting.page import Table, breakable
+from backsolve.reporting.page import Table, breakable, status_cell
 from backsolve.reporting.wording import counted, listed, number, shortened
 
 MOST_ROWS = 10_000
@@ -107,8 +107,7 @@ def cases(fits: Fits, most: int = MOST_ROWS) -> Table:
             for three, flag in zip(numbers, flags, strict=False)
         ]
         worst, note = _outcome(fit)
-        status = Markup(f"<b class={fit.status}>{fit.status}</b>")
-        status += Markup("<small>{}</small>").format(shortened(note, 100)) if note else ""
+        status = status_cell(fit.status, note)
         rows.append([shortened(fit.case.name, 60), status, fit.runs, worst, *cells])
     headers = [_heading(fits, name, "<small>{}</small>") for name in names]
     return Table(["Case", "Status", "Runs", "Worst misfit", *headers], rows, words=(0, 1))

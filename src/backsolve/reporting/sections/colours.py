@@ -49,7 +49,7 @@ class Scale:
 
     def add_bar(self, ax: Axes, colours: ScalarMappable, label: str) -> None:
         """colours: of values that have been through `place`."""
-        ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
+        ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
         ticks = round_factors(self.low, self.high, 7) if self.log else ticks
         ticks = ticks[(ticks >= self.low) & (ticks <= self.high)]
         bar = colour_bar(ax, colours, label, ticks=self.place(ticks))

@@ -38,7 +38,7 @@ def pseudosection(
     scale = Scale.spanning(measured[survey.valid & (measured > 0)], log=True)
     with np.errstate(divide="ignore"):
         colours = _map_readings(ax, survey, scale.place(values), "viridis", Normalize(0, 1))
-    scale.add_bar(ax, colours, unit_symbol("Apparent (ohm m)"))
+    scale.add_bar(ax, colours, unit_symbol("Resistivity (ohm m)"))
     ax.set_title(f"{show.capitalize()} apparent resistivity")
     return ax
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from backsolve.imaging.inspection import SURFACE_ASSUMED, find_suspects
+from backsolve.imaging.inspection import find_suspects
 from backsolve.imaging.section import Section
 from backsolve.reporting.page import Table, record, render
 from backsolve.reporting.sections import ground, readings, search
 from backsolve.reporting.sections.colours import unit_symbol
 from backsolve.reporting.sections.exports import reasons_left_out
 from backsolve.reporting.sheet import WIDTH, Margins, Panel, Sheet
-from backsolve.reporting.wording import listed, number
+from backsolve.reporting.wording import listed, number, rms_residual
 
 BESIDE_A_BAR = Margins(left=0.58, right=0.82, top=0.1)
 TITLED = Margins(left=0.58, right=0.82)
@@ -23,7 +23,6 @@ TITLED = Margins(left=0.58, right=0.82)
 LONGEST_STRIP = 11
 MOST_STRIPS = 5
 TALLEST = 3.3
-RMS_UNITS = {"ms": "&nbsp;ms", "%": "%"}
 
 
 def page(section: Section, summary: Mapping[str, Any], drawing: bytes) -> str:
@@ -38,7 +37,6 @@ def page(section: Section, summary: Mapping[str, Any], drawing: bytes) -> str:
         left_out=_left_out(section),
         blamed=_blamed(summary["blame"]),
         suspects=find_suspects(section.survey),
-        surface_assumed=SURFACE_ASSUMED,
         moves=_moves(section),
         record=record(summary),
     )
@@ -52,7 +50,7 @@ def facts(section: Section, summary: Mapping[str, Any]) -> dict[str, Any]:
         "summary": summary,
         "section": section,
         "unit": unit_symbol(section.physics.unit),
-        "rms": Markup(number(summary["rms_residual"], 2) + RMS_UNITS[summary["rms_residual_unit"]]),
+        "rms": Markup(rms_residual(summary).replace(" ", "&nbsp;")),
         "length": np.ptp(survey.stations[:, 0]),
         "used": int(section.verdict.kept.sum()),
         "values": np.quantile(np.exp(section.model[seen]), [0.01, 0.99]),
