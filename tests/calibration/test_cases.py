@@ -153,6 +153,17 @@ def test_a_long_table_gives_curves_in_order_of_time_with_their_warm_up(read):
     assert second.targets["flow"].is_curve
 
 
+def test_one_name_typed_in_two_ways_never_splits_a_curve_in_silence(read):
+    text = "case,day,rain,flow,size\nnorth,1,0,1,5\nnorth,2,0,2,5\nNorth,{},0,3,5\n"
+    with pytest.raises(InputError, match=r"line 4.*'North' may be the same case as 'north'"):
+        read(text.format(3), CURVE)
+    assert len(read(text.format(1), CURVE).cases) == 2
+
+
+def test_dashes_under_the_header_are_no_case(read):
+    assert digest(read(CLEAN.replace("\n", "\n,-,-\n", 1))) == digest(read(CLEAN))
+
+
 def test_curves_as_arrays_equal_the_long_table(read):
     row = {"case": "b", "day": [1, 2, 3], "rain": (4, 2, 0), "flow": [None, 3.5, 2.5], "size": 9}
     long = read(LONG, CURVE).cases[0]

@@ -85,6 +85,7 @@ def test_written_text_stays_text_and_numbers_stay_numbers(tmp_path):
         (None, "no such file"),
         (b" \n", "empty"),
         (b"PK\x03\x04...", "workbook"),
+        (b"case,peak\nab\0c,1.5\n ", "not text"),
         (bytes(range(256)) * 9, "not text"),
     ],
 )
@@ -93,6 +94,12 @@ def test_files_that_cannot_be_read_say_why(tmp_path, content, message):
         (tmp_path / "file").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_text(tmp_path / "file")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
+def test_padding_at_the_end_is_no_part_of_the_text(tmp_path, encoding):
+    (tmp_path / "file").write_bytes("x,z\r\n1,2\r\n\x1a\0\0\0\0".encode(encoding))
+    assert read_text(tmp_path / "file") == "x,z\n1,2\n"
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -66,7 +67,20 @@ def _rows_by_case(
         if not name:
             raise table.fault(row, vocabulary.id, "the first row needs its case's name")
         rows.setdefault(name, []).append(row)
+    _refuse_slips(table, vocabulary, rows, times)
     return {name: np.array(own) for name, own in rows.items()}
+
+
+def _refuse_slips(
+    table: CaseTable, vocabulary: Vocabulary, rows: dict[str, list[int]], times: np.ndarray
+) -> None:
+    """Names that look alike and share no time are probably one case, typed in two ways."""
+    first: dict[str, str] = {}
+    for name, own in rows.items():
+        other = first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name and not np.isin(times[own], times[rows[other]]).any():
+            problem = f"{name!a:.60} may be the same case as {other!a:.60}"
+            raise table.fault(own[0], vocabulary.id, f"{problem}. Spell them alike, or rename one")
 
 
 def _require_one_case(table: CaseTable, vocabulary: Vocabulary, times: np.ndarray) -> None:

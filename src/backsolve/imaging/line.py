@@ -79,7 +79,10 @@ def require_surface(receivers: Floats, things: str, name: str) -> None:
 def require_shallow(shots: Floats, geophones: Floats, name: str) -> None:
     """A charge may be a little below the geophones, but not by more than their spacing."""
     ground = distinct_places(geophones)[0]
-    depth = np.interp(shots[:, 0], *ground.T, left=-np.inf, right=-np.inf) - shots[:, 1]
+    depth = (
+        np.interp(shots[:, 0], ground[:, 0], ground[:, 1], left=-np.inf, right=-np.inf)
+        - shots[:, 1]
+    )
     if depth.max() > max(usual_spacing(ground), _DEEPEST_CHARGE):
         raise InputError(
             f"{name}: the shot at x = {shots[depth.argmax(), 0]:g} m is buried or in a borehole, "

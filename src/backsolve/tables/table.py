@@ -53,14 +53,17 @@ class Table:
     def _style(self) -> NumberStyle:
         return NumberStyle.of(set(itertools.chain(*self.columns)), self.separator)
 
-    def numbers(self, column: int) -> Floats:
-        """NaN where a value is missing."""
+    def numbers(self, column: int, *, missing: re.Pattern[str] | None = None) -> Floats:
+        """NaN where a value is missing, in the usual spellings or in those of `missing`."""
         cells, style = self.columns[column], self.style(column)
         values = {}
         for cell in dict.fromkeys(cells):
             try:
                 values[cell] = style.parse(cell)
             except ValueError as problem:
+                if missing and missing.fullmatch(cell):
+                    values[cell] = np.nan
+                    continue
                 where = f'{self.where(cells.index(cell))}, column "{self.headers[column]}"'
                 raise InputError(f"{where}: {cell[:60]!r} {problem}.") from None
         return np.array([values[cell] for cell in cells], dtype=float)
@@ -136,6 +139,8 @@ def _table(name: str, text: str, header: Header) -> Table:
     lines[: header.line] = ["\n"] * header.line
     (_, names), *body = list(_rows(lines, header.separator, name)) or [(0, [])]
     body = [(line, row) for line, row in body if row != names and not _is_comment(row)]
+    if body and not "".join(body[0][1]).strip("-=:"):  # a rule, or "no unit" under each header
+        del body[0]
     if not body:
         raise InputError(f"{name}: no rows under the header on line {header.line + 1}.")
     if _TOTAL.fullmatch(label := next(filter(None, body[-1][1]))):

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from backsolve import limits
 from backsolve.errors import InputError
@@ -58,10 +58,17 @@ def _read_bytes(path: Path) -> bytes:
 def _decode(content: bytes, name: str) -> str:
     # Tables are not prose, so no reading is too odd; and bytes are never valid UTF-8 by chance.
     readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-    best = min(readings, key=lambda r: ("\0" in str(r), r.encoding != "utf_8"), default="\0")
-    if "\0" in (text := str(best)):
+    best = min(readings, key=_oddness, default="\0")
+    # Instruments pad a file to a whole block.
+    if "\0" in (text := str(best).rstrip("\0\x1a")) or not readings:
         raise InputError(f"{name}: not text or a workbook. Export it as text, such as UTF-8 CSV.")
-    return _LINE_END.sub("\n", text).strip("\ufeff\x1a")
+    return _LINE_END.sub("\n", text).strip("\ufeff")
+
+
+def _oddness(reading: CharsetMatch) -> tuple[bool, bool, bool]:
+    """Any bytes pass for UTF-16, but then they make no lines."""
+    text = str(reading).rstrip("\0")
+    return "\n" not in text and "\r" not in text, "\0" in text, reading.encoding != "utf_8"
 
 
 def _workbook(content: bytes, name: str) -> dict[str, str]:

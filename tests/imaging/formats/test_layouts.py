@@ -75,6 +75,61 @@ def test_res2dinv_general_array_with_poles_ip_errors_and_a_topography_list(write
     np.testing.assert_allclose(survey.readings[["value", "error"]], [[2, 0.1], [4, 0.2], [8, 0.4]])
 
 
+def test_res2dinv_electrodes_by_tape_under_a_horizontal_list(write):
+    text = (
+        "t\n5\n11\n0\nType of data\n1\n1\n2\n0\n4 0 0 15 0 5 0 10 0 2.0\n"
+        "Topography in separate list\n1\n2\n-4 97\n16 112\n1\n0\n"
+    )
+    expected = [[4 * i, 100 + 3 * i] for i in range(4)]
+    np.testing.assert_allclose(read_survey(write(text)).stations, expected, atol=1e-9)
+
+
+def test_res2dinv_with_ip_windows_and_comments(samples):
+    sample = samples["general"]
+    header, rows = sample.text.split("12\n1\n0\n")
+    rows = "".join(row + " 9 7 5" * (row[0] == "4") + "\n" for row in rows.splitlines())
+    ip = "11\nChargeability\nmV/V\n3 0.01 0.02 0.04 0.08 1 1\n"
+    sample.check(sample.read(f"{header}; counted again, 2nd day\n12\n1\n{ip}{rows}"))
+
+
+@pytest.mark.parametrize("topography", ["0\n", "1\n2\n0,-3\n20,-4\n1\n"])
+def test_res2dinv_under_water_is_refused(write, topography):
+    text = f"bay\n5\n1\n2\n0\n0\n0 5 3.1\n5 5 3.2\n{topography}0\n1\n0.3\n-100,200\n0\n1\n0\n"
+    with pytest.raises(InputError, match="a water layer"):
+        read_survey(write(text))
+
+
+def test_a_prosys_export_whose_spaces_also_stand_in_names_and_dates(samples):
+    sample = samples["prosys2"]
+    header, *rows = sample.text.replace(",", " ").splitlines()
+    rows[3] = rows[3].replace("Dipole Dipole", "Mixed / non conventional")
+    dated = [f"{row} 8/16/2011 9:12:33 AM 0.0\n" for row in rows]
+    sample.check(sample.read("".join([f"{header} Date Cole Tau\n", *dated])))
+
+
+def test_what_instruments_print_for_infinity(write):
+    text = "A(x)\tB(x)\tM(x)\tN(x)\tR(O)\n0\tInf\t1\t2\t5\n1\tInf\t2\t3\t-1.#IND\n"
+    survey = read_survey(write(text))
+    assert survey.readings["b"].isna().all()
+    assert survey.readings["dropped"].tolist() == ["", "no value"]
+    with pytest.raises(InputError, match="a second table"):
+        read_survey(write(f"{text}------\n{text}"))
+
+
+def test_a_placeholder_is_remote_in_any_role(write):
+    points = [(-99999, 0), *((x, 0) for x in range(5))]
+    rows = "3\n# a b m n r\n2 1 3 4 1\n4 5 3 1 1\n3 6 4 5 1\n"
+    survey = read_survey(write(unified(points, "x z", rows)))
+    np.testing.assert_array_equal(places(survey), [[0, NAN, 1, 2], [2, 3, 1, NAN], [1, 4, 2, 3]])
+
+
+def test_picks_whose_columns_have_no_names(write):
+    rows = "2\n#s\\sg\\st\n1 2 0.002 0.0004\n1 3 0.004 0.0005\n"
+    survey = read_survey(write(unified([(0, 5), (2, 5), (4, 6)], "x\\sy", rows)))
+    np.testing.assert_allclose(survey.readings[["value", "error"]], [[2e-3, 4e-4], [4e-3, 5e-4]])
+    assert survey.stations[2].tolist() == [4, 6]
+
+
 def test_res2dinv_remote_electrodes(write):
     text = (
         "t\n1\n2\nRemote electrodes included\nC2 remote electrode X, Y and Z location\n-25,10,0\n"

@@ -1,5 +1,6 @@
 """Readings from any table with named columns. Each format says what its headers mean."""
 
+import re
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -18,6 +19,8 @@ from backsolve.tables.table import HeaderScore, Table, read_table
 Meaning: TypeAlias = Callable[[str], tuple[str, str]]
 
 _ENOUGH = ({"ax", "mx"}, {"a", "m"}, {"sx", "gx"})
+# How instruments print a failed reading, or the place of a remote electrode.
+_NOT_FINITE = re.compile(r"[-+]?(inf|infinity|\u221e|1[.,]#\w+|\*{3,})", re.IGNORECASE)
 
 
 def header_score(meaning: Meaning) -> HeaderScore:
@@ -64,7 +67,9 @@ def _quantities(table: Table, meaning: Meaning) -> tuple[dict[str, Floats], dict
         if quantity:
             where = f'{table.name}, column "{header}"'
             measure = {"err_r": "r", "err_rhoa": "rhoa", "stack": "err"}.get(quantity, quantity)
-            columns[quantity] = in_si(table.numbers(place), measure, unit, where)
+            columns[quantity] = in_si(
+                table.numbers(place, missing=_NOT_FINITE), measure, unit, where
+            )
             units[quantity] = unit
     return columns, units
 

@@ -17,6 +17,7 @@ _SEPARATORS = str.maketrans(',;"', "   ")
 _NUMBERS_ONLY = re.compile(r'^(?=.*\d)[-+\d.,;"eE \t]+$', re.MULTILINE)
 _NUMBER_FIRST = re.compile(r"^[ \t]*\d.*", re.MULTILINE)
 _SEPARATING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,[-+\deE]*,")
+_SEMICOLON_COMMENT = re.compile(r"^[ \t]*;(?=[ \t]*[^\W\d])", re.MULTILINE)
 _QUOTED_DECIMAL = re.compile(r'"([-+]?\d+),(\d+(?:[eE][-+]?\d+)?)"')
 
 
@@ -61,6 +62,7 @@ class Lines:
     def all(self) -> list[Line]:
         """With comment lines."""
         text = _QUOTED_DECIMAL.sub(r"\1.\2", self.text).replace("\N{MINUS SIGN}", "-")
+        text = _SEMICOLON_COMMENT.sub("#", text)
         numbers = "\n".join(_NUMBERS_ONLY.findall(text) or _NUMBER_FIRST.findall(text))
         if "," in numbers and "." not in numbers and not _SEPARATING_COMMA.search(numbers):
             text = text.replace(",", ".")

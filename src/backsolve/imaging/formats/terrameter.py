@@ -2,6 +2,7 @@
 
 import re
 
+from backsolve.errors import InputError
 from backsolve.imaging.formats.columns import read_columns
 from backsolve.imaging.formats.lines import Lines
 from backsolve.imaging.formats.recording import Recording
@@ -11,9 +12,9 @@ _END_OF_TABLE = re.compile(r"^[^\w\n-]*(-{5}|measurement log)", re.IGNORECASE | 
 _COLUMNS = {
     **{f"{station}({axis})": (station + axis, "") for station in "abmn" for axis in "xyz"},
     **dict.fromkeys(("u(v)", "voltage(v)"), ("u", "v")),
-    **dict.fromkeys(("rho-a(ohm-m)", "app.r(ohmm)"), ("rhoa", "")),
+    **dict.fromkeys(("rho-a(ohm-m)", "rho-a(om)", "app.r(ohmm)"), ("rhoa", "")),
+    **dict.fromkeys(("r(ohm)", "r(o)"), ("r", "")),
     "i(ma)": ("i", "ma"),
-    "r(ohm)": ("r", ""),
     "var(%)": ("stack", "%"),
 }
 
@@ -25,6 +26,10 @@ def recognises(lines: Lines) -> bool:
 def read(lines: Lines) -> Recording:
     header = _HEADER.search(lines.text)
     log = _END_OF_TABLE.search(lines.text, header.end() if header else 0)
+    if log and _HEADER.search(lines.text, log.end()):
+        raise InputError(
+            f"{lines.name}: a second table of readings follows. Export each task alone."
+        )
     table = Lines(lines.text[: log.start()] if log else lines.text, lines.name)
     return read_columns(table, _meaning, "ABEM Terrameter LS")
 

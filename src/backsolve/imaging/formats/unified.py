@@ -10,10 +10,12 @@ from backsolve.imaging.formats.lines import Line, Lines
 from backsolve.imaging.formats.recording import Recording
 from backsolve.imaging.formats.units import in_si, resistances, split_unit
 from backsolve.imaging.line import y_is_elevation
+from backsolve.imaging.survey import Kind
 
 _ALIASES = {"c1": "a", "c2": "b", "p1": "m", "p2": "n", "rho_a": "rhoa", "ra": "rhoa"}
 _ALIASES |= {"rho": "r", "error": "err", "std": "err", "v": "u", "h": "z"}
 _MEASURED = ("r", "rhoa", "u", "i", "k", "t", "err")
+_UNNAMED = {3: "s g t", 4: "s g t err", 5: "a b m n rhoa", 6: "a b m n rhoa err"}
 _KNOWN = {*"xyzabmnsg", "ip", "valid", *_MEASURED, *_ALIASES}
 
 
@@ -36,23 +38,29 @@ def read(lines: Lines) -> Recording:
         raise lines.error(header, "the file holds no readings.")
     columns = _columns(lines, header, rows)
     ground = _ground(lines, count)
-    flagged = columns["valid"] == 0 if "valid" in columns else None
-    if "s" in columns and "g" in columns:
+    kind: Kind = "refraction" if "s" in columns and "g" in columns else "resistivity"
+    if kind == "refraction":
         layout = _layout(lines, rows, [columns["s"], columns["g"]], 1, len(points))
         if "t" not in columns:
             raise lines.error(header, 'no column "t" holds travel times.')
-        return Recording(
-            "refraction", "unified", points, layout, columns["t"], columns.get("err"),
-            flagged=flagged, ground=ground, numbered=True,
-        )  # fmt: skip
-    electrodes = [columns.get(name, np.zeros(count)) for name in "abmn"]
-    layout = _layout(lines, rows, electrodes, 0, len(points))
-    value = resistances(columns, points, layout, lines.where(header))
-    error = columns["err"] * np.abs(value) if "err" in columns else columns.get("err_ohm")
+        value, error = columns["t"], columns.get("err")
+    else:
+        electrodes = [columns.get(name, np.zeros(count)) for name in "abmn"]
+        layout = _layout(lines, rows, electrodes, 0, len(points))
+        value = resistances(columns, points, layout, lines.where(header))
+        error = columns["err"] * np.abs(value) if "err" in columns else columns.get("err_ohm")
     return Recording(
-        "resistivity", "unified", points, layout, value, error,
-        flagged=flagged, ground=ground, numbered=True,
-    )  # fmt: skip
+        kind,
+        "unified",
+        points,
+        layout,
+        value,
+        error,
+        flagged=columns["valid"] == 0 if "valid" in columns else None,
+        ground=ground,
+        numbered=True,
+        notes=() if ground is None else ("x was taken as horizontal in the topography list.",),
+    )
 
 
 def _names(lines: Lines, header: Line, first: Line, *wanted: set[str]) -> dict[str, str]:
@@ -96,8 +104,9 @@ def _columns(lines: Lines, header: Line, rows: list[Line]) -> dict[str, Floats]:
     names = _names(lines, header, rows[0], {"a", "m"}, {"s", "g"})
     table = lines.table(rows, len(names))
     if not names:
-        usual = {3: "s g t", 5: "a b m n rhoa", 6: "a b m n rhoa err"}.get(table.shape[1])
-        if usual is None or (table.shape[1] == 3 and not table[:, 2].any()):
+        usual = _UNNAMED.get(table.shape[1])
+        # Whole numbers may be the electrodes of a scheme that holds no measurements.
+        if usual is None or (table.shape[1] == 4 and not (table[:, 2] % 1).any()):
             raise lines.error(header, 'name the columns on the next line, as in "# a b m n r".')
         names = dict.fromkeys(usual.split(), "")
     if "z" in names and "r" not in names:  # impedance
