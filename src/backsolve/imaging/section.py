@@ -27,6 +27,7 @@ class Section:
 
     model: the natural logarithm of each cell's value.
     band: the same for the 90% bounds; None where they are to be linearised on demand.
+    finer: the grid of both, if it is not the local inversion's.
     """
 
     inversion: Inversion = field(repr=False)
@@ -34,6 +35,7 @@ class Section:
     method: str = "local"
     band: tuple[Floats, Floats] | None = field(default=None, repr=False)
     history: History | None = field(default=None, repr=False)
+    finer: Grid | None = field(default=None, repr=False)
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -41,13 +43,14 @@ class Section:
         """The readings, with the errors that the inversion used."""
         return self.inversion.survey
 
-    @property
+    @cached_property
     def physics(self) -> Physics:
-        return self.inversion.misfit.physics
+        physics = self.inversion.misfit.physics
+        return type(physics)(physics.survey, self.finer) if self.finer else physics
 
     @property
     def grid(self) -> Grid:
-        return self.physics.grid
+        return self.finer or self.inversion.misfit.physics.grid
 
     @property
     def chi2(self) -> float:
@@ -74,7 +77,10 @@ class Section:
     @cached_property
     def visibility(self) -> Floats:
         """Per cell, from 1 to 0. Under 0.5 the readings do not see the ground."""
-        return self.inversion.visibility()
+        if self.finer is None:
+            return self.inversion.visibility()
+        x, depth = self.finer.x[:, None], self.finer.depth[None]
+        return self.plain.grid.interpolate(self.plain.visibility, x, depth).ravel()
 
     def sample(self, x: ArrayLike, z: ArrayLike) -> Floats:
         """The value at each point: NaN above the ground and beyond the section's ends."""

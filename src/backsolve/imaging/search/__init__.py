@@ -1,0 +1,1 @@
+"""The search over kinds of earth, and what it has taught itself."""

@@ -1,0 +1,112 @@
+"""An earth that has been refined against the readings."""
+
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from backsolve.arrays import Floats
+from backsolve.imaging.search.mosaic import Mosaic
+from backsolve.imaging.search.posterior import Posterior
+from backsolve.imaging.search.refinement import refine_sketch
+from backsolve.imaging.search.site import Site, surprise_of
+from backsolve.imaging.search.sketch import Sketch
+
+Earth: TypeAlias = Sketch | Mosaic
+EARLY_ITERATIONS = 2
+MOSAIC_SOLVES = {False: 5, True: 7}
+DRAWN_PAIRS = 12
+# A sketch is checked on the fine grid if it is within this much of its rival, for each reading.
+CONTENDER = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """cost: -2 log evidence; early_cost: the same after two iterations.
+
+    freedom: how many of its numbers the readings determine.
+    draws: plausible values of a sketch, one set to a row.
+    offset: what the fine grid and the accurate physics add to the residuals of such an earth.
+    """
+
+    earth: Earth
+    model: Floats
+    chi2: float
+    cost: float
+    early_cost: float
+    freedom: float
+    solves: int
+    draws: Floats | None = None
+    offset: Floats | float = 0.0
+
+    @classmethod
+    def plain(cls, site: Site) -> Self:
+        """The local inversion, from which a search sets out."""
+        mosaic = Mosaic.plain(site)
+        descent = mosaic.descent(site)
+        cost, freedom = mosaic.evidence(descent)
+        return cls(mosaic, mosaic.model, _chi2(descent.residuals), cost, cost, freedom, 1)
+
+    def spread_out(self, site: Site) -> tuple[Floats, Floats]:
+        """Per fine cell, the mean and variance over earths like this that fit about as well."""
+        if isinstance(self.earth, Mosaic) or self.draws is None:
+            return site.refined(self.model), np.zeros(site.fine_canvas.grid.size)
+        models = site.clip(self.earth.draw(site.fine_canvas, self.draws))
+        return models.mean(axis=0), models.var(axis=0)
+
+
+def refine(
+    site: Site, earth: Earth, *, solves: int, rival: float, rng: np.random.Generator
+) -> Candidate:
+    """Iterate until converged, or roughly so if the cost stays far above the `rival`'s."""
+    if isinstance(earth, Mosaic):
+        return _refine_mosaic(site, earth, min(solves, MOSAIC_SOLVES[earth.sharp]))
+    posterior, costs = _converge(Posterior.solved(site, earth), solves - 1, rival)
+    if posterior.cost < rival + CONTENDER * len(posterior.residuals):
+        posterior, later = _converge(posterior.corrected(), solves - len(costs), rival)
+        costs += later
+    return Candidate(
+        posterior.sketch,
+        posterior.model,
+        _chi2(posterior.residuals),
+        posterior.cost,
+        costs[: EARLY_ITERATIONS + 1][-1],
+        posterior.freedom,
+        len(costs),
+        posterior.draws(DRAWN_PAIRS, rng),
+        posterior.site.offset,
+    )
+
+
+def _converge(start: Posterior, solves: int, rival: float) -> tuple[Posterior, list[float]]:
+    costs: list[float] = []
+    for posterior in refine_sketch(start):
+        costs.append(posterior.cost)
+        if len(costs) >= solves or _has_settled(posterior, costs, rival):
+            break
+    return posterior, costs
+
+
+def _has_settled(posterior: Posterior, costs: list[float], rival: float) -> bool:
+    enough = max(1.5, 0.1 * (costs[-1] - rival))
+    if posterior.promise < enough and posterior.trait_gain < enough:
+        return True
+    return len(costs) >= 5 and costs[-4] - costs[-1] < 1.5 * enough
+
+
+def _refine_mosaic(site: Site, mosaic: Mosaic, solves: int) -> Candidate:
+    descent, surprises = mosaic.descent(site), []
+    for _ in range(solves - 1):
+        mosaic = mosaic.advanced(descent)
+        surprises.append(surprise_of(descent.residuals))
+        if descent.solves >= solves:
+            break
+    cost, freedom = mosaic.evidence(descent)
+    # The evidence is too dear to find twice, so its early value follows the misfit alone.
+    early = cost + surprises[:EARLY_ITERATIONS][-1] - surprises[-1]
+    chi2 = _chi2(descent.residuals)
+    return Candidate(mosaic, mosaic.model, chi2, cost, early, freedom, descent.solves)
+
+
+def _chi2(residuals: Floats) -> float:
+    return float(np.mean(residuals**2))

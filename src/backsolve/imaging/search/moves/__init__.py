@@ -1,0 +1,39 @@
+"""The search's actions, one file each."""
+
+from backsolve.imaging.search.moves.add_body import ADD_BODY
+from backsolve.imaging.search.moves.add_layer import ADD_LAYER
+from backsolve.imaging.search.moves.add_plume import ADD_PLUME
+from backsolve.imaging.search.moves.bed import BED
+from backsolve.imaging.search.moves.harden import HARDEN
+from backsolve.imaging.search.moves.merge import MERGE
+from backsolve.imaging.search.moves.outline_bodies import OUTLINE_BODIES
+from backsolve.imaging.search.moves.outline_layers import THREE_LAYERS, TWO_LAYERS
+from backsolve.imaging.search.moves.outline_plumes import OUTLINE_PLUMES
+from backsolve.imaging.search.moves.part import PART
+from backsolve.imaging.search.moves.perturb import PERTURB_SKETCH
+from backsolve.imaging.search.moves.prune import PRUNE
+from backsolve.imaging.search.moves.roughen import ROUGHEN
+from backsolve.imaging.search.moves.sharpen import SHARPEN
+from backsolve.imaging.search.moves.smooth import SMOOTH
+from backsolve.imaging.search.moves.split import SPLIT_ALONG, SPLIT_DOWN
+
+MOVES = {
+    "smooth": SMOOTH,
+    "two layers": TWO_LAYERS,
+    "outline bodies": OUTLINE_BODIES,
+    "outline plumes": OUTLINE_PLUMES,
+    "three layers": THREE_LAYERS,
+    "sharpen": SHARPEN,
+    "bed": BED,
+    "add body": ADD_BODY,
+    "add plume": ADD_PLUME,
+    "add layer": ADD_LAYER,
+    "split down": SPLIT_DOWN,
+    "split along": SPLIT_ALONG,
+    "roughen": ROUGHEN,
+    "prune": PRUNE,
+    "merge rocks": MERGE,
+    "part rocks": PART,
+    "harden": HARDEN,
+    "perturb": PERTURB_SKETCH,
+}

@@ -1,0 +1,1 @@
+"""What a sketch of the ground is drawn from."""

@@ -1,0 +1,44 @@
+"""A material, whose value may drift with depth."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from backsolve.arrays import Floats
+from backsolve.imaging.search.canvas import Canvas
+from backsolve.imaging.search.parts.base import Part, unpack
+
+# The level is quoted at this share of the reach, where shallow and deep rocks alike are near.
+ANCHOR = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Rock(Part):
+    """The value, to some power, is linear in depth; the likeliest power is one.
+
+    values: the log value, its rise over the reach, and the log of the power.
+    traits: the size of the rise.
+    """
+
+    @classmethod
+    def of(cls, level: float, rise: float = 0.0) -> Self:
+        return cls(np.array([level, rise, 0.0]), np.array([1.5 if rise else 0.5]))
+
+    @property
+    def level(self) -> float:
+        return float(self.values[0])
+
+    def level_at(self, canvas: Canvas, depth: float) -> float:
+        return float(np.interp(depth, canvas.depth, self.draw(canvas, self.values[None]).ravel()))
+
+    def draw(self, canvas: Canvas, values: Floats) -> Floats:
+        level, rise, log_power = unpack(values)
+        power = np.exp(log_power)
+        growth = np.expm1(np.minimum(np.abs(rise) * power, 20))
+        drift = np.log1p(growth * canvas.depth / canvas.reach) - np.log1p(growth * ANCHOR)
+        return level + np.sign(rise) * drift / power
+
+    def prior(self, canvas: Canvas, traits: Floats) -> tuple[Floats, Floats]:
+        rise = 0.08 * np.exp(1.7 * traits[0])
+        return np.array([canvas.level, 0, 0]), np.array([1.5, rise, 0.35])
