@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from backsolve.api.calibrate import OpenFit
-from backsolve.api.problems import AgentSource, FilePath, ProblemSource, load_problem
+from backsolve.api.open_fit import OpenFit
+from backsolve.api.problems import AgentSource, FilePath, ProblemSource
 from backsolve.arrays import Floats, Seed
 from backsolve.calibration.agents.base import Goal
 from backsolve.calibration.cases import CaseSource
+from backsolve.calibration.jobs.search import Search
 from backsolve.calibration.results import Fits
 from backsolve.calibration.run import Run, checked_outputs, model_inputs, reason
-from backsolve.calibration.search import Search
 from backsolve.calibration.simulators.base import BadOutput, RunFailed
 from backsolve.errors import InputError
 
@@ -64,7 +64,7 @@ class AskAndTell:
             if not self._job.busy:
                 with self._work:
                     self._closed = True
-                    self._work.workspace.abandon_if_worthless(self._job)
+                    self._work.workspace.abandon_if_worthless(self._job.futile_successes)
                     self._work.finish()
             return None
         search, point = asked
@@ -117,7 +117,6 @@ def ask_and_tell(
     rng: Seed = 0,
 ) -> AskAndTell:
     """Start a fit whose runs you make. The options are those of `fit`; the model may be None."""
-    problem = load_problem(problem, id=id)
     return AskAndTell(
-        OpenFit(problem, cases, agent=agent, goal=goal, budget=budget, out=out, rng=rng)
+        OpenFit(problem, cases, agent=agent, goal=goal, budget=budget, out=out, id=id, rng=rng)
     )

@@ -7,8 +7,8 @@ from backsolve.api.problems import ProblemSource, cases_to_run, load_problem
 from backsolve.arrays import Floats
 from backsolve.calibration.case import Case
 from backsolve.calibration.cases import CaseSource
-from backsolve.calibration.check import Checkup, Examiner
-from backsolve.calibration.driver import open_runner, outcome
+from backsolve.calibration.jobs.check import Checkup, Examiner
+from backsolve.calibration.jobs.driver import open_runner, outcome
 from backsolve.calibration.run import Run
 from backsolve.running.pool import Placement
 from backsolve.running.progress import Progress

@@ -8,10 +8,12 @@ from typing import Any, TypeAlias
 from backsolve import models
 from backsolve.calibration.agents.base import Agent
 from backsolve.calibration.agents.registry import agent_class
+from backsolve.calibration.agents.storage import load_agent
 from backsolve.calibration.case import Case
-from backsolve.calibration.cases import CaseSource, Cohort, read_cohort
-from backsolve.calibration.fingerprint import case_key
+from backsolve.calibration.cases import CaseSource, read_cohort
 from backsolve.calibration.problem import Model, Problem
+from backsolve.calibration.records.fingerprint import case_key
+from backsolve.calibration.records.workspace import Workspace
 from backsolve.calibration.simulators.base import Simulator
 from backsolve.calibration.simulators.python_file import PythonFile
 from backsolve.errors import InputError
@@ -65,8 +67,6 @@ def agent_for(problem: Problem, given: AgentSource) -> Agent:
     if given is None:
         return agent_class("planner")(problem)
     if isinstance(given, str | PathLike):
-        from backsolve.calibration.agents.storage import load_agent
-
         given = load_agent(given)
     if not isinstance(given, Agent):
         raise InputError(f"agent: got {given!r:.60}. Give an agent, or an agent file's path.")
@@ -94,7 +94,13 @@ def _is_built_in(problem: Problem) -> bool:
     return make is not None and make().parameters.keys() == problem.parameters.keys()
 
 
-def origin(source: CaseSource, cohort: Cohort, seed: int) -> dict[str, Any]:
+def origin(source: CaseSource | None, cases: list[Case], seed: int) -> dict[str, Any]:
     if isinstance(source, str | PathLike) and Path(source).is_file():
         return provenance(seed=seed, sha256=file_digest(source), file=source)
-    return provenance(seed=seed, sha256=digest(*map(case_key, cohort.cases)), file=None)
+    return provenance(seed=seed, sha256=digest(*map(case_key, cases)), file=None)
+
+
+def model_record(source: ProblemSource, workspace: Workspace) -> dict[str, str]:
+    """Entries for a summary's settings. Only a job with a folder hashes its model."""
+    named = {} if isinstance(source, Problem) else {"problem": Path(source).name}
+    return named | ({"model_hash": workspace.model_hash} if workspace.model_hash else {})

@@ -5,21 +5,29 @@ from pathlib import Path
 
 import numpy as np
 
-from backsolve.api.problems import FilePath, ProblemSource, cases_to_run, load_problem
+from backsolve.api.problems import (
+    FilePath,
+    ProblemSource,
+    cases_to_run,
+    load_problem,
+    model_record,
+    origin,
+)
 from backsolve.arrays import Seed
 from backsolve.calibration.agents.base import Agent
 from backsolve.calibration.agents.registry import agent_class
 from backsolve.calibration.agents.storage import load_agent
 from backsolve.calibration.cases import CaseSource
-from backsolve.calibration.driver import run_job
-from backsolve.calibration.fingerprint import case_key
-from backsolve.calibration.training import Training
-from backsolve.calibration.workspace import Workspace
+from backsolve.calibration.jobs.driver import run_job
+from backsolve.calibration.jobs.training import Training
+from backsolve.calibration.records.checkpoint import Checkpoint
+from backsolve.calibration.records.fingerprint import case_key
+from backsolve.calibration.records.workspace import Workspace
 from backsolve.errors import InputError, Interrupted
 from backsolve.running.files import write_json
 from backsolve.running.pool import Placement, check_count
 from backsolve.running.progress import say
-from backsolve.running.provenance import digest, provenance, seed_number
+from backsolve.running.provenance import digest, seed_number
 
 
 def train(
@@ -51,29 +59,39 @@ def train(
         check_count("runs", runs)
     if out is not None and Path(out).exists():
         _refuse_to_overwrite_others(out)
-    problem, seed = load_problem(problem, id=id), seed_number(rng)
+    source, problem, seed = problem, load_problem(problem, id=id), seed_number(rng)
     agent, examples = agent_class(method)(problem), cases_to_run(problem, cases, seed)
     runs = int(runs or agent.default_training_runs())
     identity = {"method": method, "seed": "any" if rng is None else str(seed)}
     with Workspace(out and training_folder(out), "train", problem, identity) as workspace:
+        checkpoint = None
+        if out and workspace.journal:
+            premise = digest(str(runs), *map(case_key, examples))
+            checkpoint = Checkpoint(workspace.journal, Path(out), premise)
+            if (training_folder(out) / "summary.json").is_file() and (saved := checkpoint.load()):
+                say(f"{out} has had this training already.")
+                return saved[0]
         rounds = agent.lessons(problem, examples, runs, np.random.default_rng(seed))
         job = Training(problem, agent, rounds, runs, workspace.journal)
-        try:
-            run_job(job, placement, workspace, "Training", runs)
-        except KeyboardInterrupt:
-            advice = "Run the same command again to go on." if out else "Give out= to resume."
-            raise Interrupted(f"Interrupted after {job.runs} runs. {advice}", agent) from None
-        if verdict := job.watch.verdict():
-            raise verdict
-        say(f"Trained on {job.runs} runs ({job.failed_runs} failed, {job.recalled_runs} resumed).")
-        if out is not None and workspace.folder:
-            agent.save(out)
-            settings = {"method": method, "runs": runs, "seed": seed} | placement.settings()
-            file = cases if isinstance(cases, str | Path) else None
-            origin = provenance(seed=seed, sha256=digest(*map(case_key, examples)), file=file)
-            summary = job.summary() | {"cases": len(examples), "settings": settings} | origin
-            write_json(workspace.folder / "summary.json", summary)
+        _play(job, placement, workspace)
+        if checkpoint and workspace.folder:
+            settings = {"method": method, "runs": runs, "seed": seed}
+            settings |= model_record(source, workspace) | placement.settings()
+            summary = job.summary() | {"cases": len(examples), "settings": settings}
+            write_json(workspace.folder / "summary.json", summary | origin(cases, examples, seed))
+            checkpoint.save(agent)
     return agent
+
+
+def _play(job: Training, placement: Placement, workspace: Workspace) -> None:
+    try:
+        run_job(job, placement, workspace, "Training", job.most_runs)
+    except KeyboardInterrupt:
+        advice = "Run the same command again to go on." if job.journal else "Give out= to resume."
+        raise Interrupted(f"Interrupted after {job.runs} runs. {advice}", job.agent) from None
+    if verdict := job.watch.verdict():
+        raise verdict
+    say(f"Trained on {job.runs} runs ({job.failed_runs} failed, {job.recalled_runs} resumed).")
 
 
 def _refuse_to_overwrite_others(out: FilePath) -> None:

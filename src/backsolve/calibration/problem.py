@@ -61,6 +61,8 @@ class Problem:
             name: given if isinstance(given, Tolerance) else Tolerance(given)
             for name, given in self.tolerances.items()
         }
+        for name, tolerance in written.items():
+            tolerance.check(name)
         derived = {
             "context": _as_list(self.context),
             "series": _as_list(self.series),
@@ -79,6 +81,11 @@ class Problem:
         for part in ("parameters", "tolerances"):
             if not isinstance(given := getattr(self, part), Mapping):
                 raise InputError(f"{part}: got {given!r:.60}. Give a dict, by name.")
+            for name in given:
+                if not (isinstance(name, str) and name):
+                    raise InputError(
+                        f"{part}: got the name {name!r:.60}. Give each a name in text."
+                    )
         for name, parameter in self.parameters.items():
             if not isinstance(parameter, Parameter):
                 raise InputError(
@@ -91,6 +98,11 @@ class Problem:
         limits.OUTPUTS.check(len(self.tolerances), "tolerances")
         if not self.tolerances:
             raise InputError("tolerances: none given. Name each output that may be a target.")
+        if not isinstance(self.noise or {}, Mapping):
+            example = {next(iter(self.tolerances)): self.noise}
+            raise InputError(
+                f"noise: got {self.noise!r:.60}. Give it per output, as {example!r:.80}."
+            )
         for name in self.noise or {}:
             if name not in self.tolerances:
                 raise InputError(f'noise "{name}": no such output. Give it a tolerance too.')

@@ -1,6 +1,10 @@
 """How near an output must come to its measurement."""
 
 from dataclasses import dataclass
+from math import inf
+from numbers import Real
+
+from backsolve.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -12,3 +16,12 @@ class Tolerance:
 
     size: float | str
     period: float | None = None
+
+    def check(self, name: str) -> None:
+        if self.period is not None and not (
+            isinstance(self.period, Real) and 0 < self.period < inf
+        ):
+            raise InputError(
+                f'tolerance "{name}": got the period {self.period!r}. '
+                "Give a positive number, such as 360."
+            )

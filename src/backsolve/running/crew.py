@@ -3,6 +3,7 @@
 import threading
 from typing import Any
 
+from backsolve.errors import JobError
 from backsolve.running.task import CallLost, Task
 from backsolve.running.worker import Worker
 
@@ -23,7 +24,7 @@ class Crew:
                 raise CallLost("the job has ended")
             while self._idle and not self._idle[-1].is_alive():
                 self._idle.pop().kill()
-            worker = self._idle.pop() if self._idle else Worker(alone=self._alone)
+            worker = self._idle.pop() if self._idle else self._hire()
             self._busy.add(worker)
         try:
             return worker.call(task)
@@ -31,6 +32,15 @@ class Crew:
             with self._lock:
                 self._busy.discard(worker)
                 self._idle.append(worker)
+
+    def _hire(self) -> Worker:
+        try:
+            return Worker(alone=self._alone)
+        except OSError as error:
+            raise JobError(
+                f"cannot start worker {len(self._busy) + 1}: {error.strerror or error}. "
+                "Ask for fewer workers, or raise the limits that `ulimit -a` shows."
+            ) from error
 
     def dismiss(self) -> None:
         with self._lock:

@@ -8,8 +8,14 @@ from typing import Any
 
 from backsolve.errors import InputError, JobError
 
-DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+NO_ACCESS = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 PAGES_BETWEEN_CHECKPOINTS = 200
+
+
+def primary_code(error: sqlite3.Error) -> int:
+    """Python gives SQLite's extended code, such as BUSY_RECOVERY, whose low byte is the kind."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 class Database:
@@ -67,14 +73,16 @@ class Database:
         self._connection.close()
 
     def _explained(self, error: sqlite3.Error) -> Exception:
-        name = getattr(error, "sqlite_errorname", "")
-        if name in DAMAGE:
+        code = primary_code(error)
+        if code in DAMAGE:
             return InputError(
                 f"{self.path} is damaged: {error}. Nothing was changed. "
                 "Restore it from a copy, or choose another output folder."
             )
-        if name == "SQLITE_BUSY":
+        if code == sqlite3.SQLITE_BUSY:
             return InputError(f"{self.path} is open in another program. Close it there first.")
+        if code in NO_ACCESS:
+            return InputError(f"cannot write {self.path}: {error}. Allow writing in that folder.")
         return JobError(
             f"cannot write {self.path}: {error}. The disk or your quota may be full. The runs "
             "recorded so far are safe: make room, and run the same command again to go on."

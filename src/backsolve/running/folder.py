@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from backsolve.errors import InputError
+from backsolve.running.database import primary_code
 from backsolve.running.files import write_json
 
 OWNER_FILE = "job.json"
@@ -73,9 +74,9 @@ class Claim:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
             lock.close()
-            if error.sqlite_errorname != "SQLITE_BUSY":
+            if primary_code(error) != sqlite3.SQLITE_BUSY:
                 raise InputError(f"{self._name} cannot be locked: {error}.") from error
             raise InputError(
                 f"{self._name} is in use by another job that is still running. "

@@ -71,7 +71,7 @@ class Placement:
     def open(self, function: Callable[..., Any], *, isolate: bool = False) -> Iterator[Pool]:
         """On leaving, calls in flight are killed and no process of ours remains.
 
-        isolate: use a worker even where this process would do.
+        isolate: use a worker even where this process, or the executor's, would do.
         """
         pool = partial(Pool, Parcel(function), self.timeout)
         if self.scheduler is not None or type(self.executor).__module__.startswith("distributed"):
@@ -81,7 +81,7 @@ class Placement:
                 yield pool(cluster.send, cluster.capacity)
         elif self.executor is not None:
             size = getattr(self.executor, "_max_workers", None) or os.cpu_count() or 1
-            with _as_guest(self.executor) as send:
+            with _as_guest(self.executor, isolate) as send:
                 yield pool(send, lambda: self.workers if self.workers > 1 else size)
         elif self.workers > 1 or self.timeout is not None or isolate:
             with _local_workers(self.workers) as send:
@@ -118,15 +118,15 @@ def _local_workers(count: int) -> Iterator[Callable[[Task], Future[Any]]]:
 
 
 @contextmanager
-def _as_guest(executor: Executor) -> Iterator[Callable[[Task], Future[Any]]]:
-    """Calls run in the executor's own threads or processes, unless they may have to be killed."""
+def _as_guest(executor: Executor, isolate: bool) -> Iterator[Callable[[Task], Future[Any]]]:
+    """Calls run in the executor's own threads or processes, unless they may crash or be killed."""
     from backsolve.running.crew import call_as_guest, dismiss_guests
 
     job = uuid4().hex
     unfinished: set[Future[Any]] = set()
 
     def send(task: Task) -> Future[Any]:
-        if task.timeout is None:
+        if task.timeout is None and not isolate:
             future = executor.submit(Task.run, task)
         else:
             future = executor.submit(call_as_guest, job, task)

@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 from uuid import uuid4
 
@@ -20,20 +19,26 @@ class Parcel:
     A process that only hands a parcel on never opens it. One that calls it opens it once.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function: Callable[..., Any] | None = function
-        self._label = uuid4().hex
+    def __init__(self, function: Callable[..., Any] | None) -> None:
+        self._function = function
+        self.label = uuid4().hex
         self._packed = b""
 
     def __getstate__(self) -> dict[str, Any]:
         self.pack()
         return vars(self) | {"_function": None}
 
+    def label_only(self) -> "Parcel":
+        """For the process that has opened this parcel last, so that a large model travels once."""
+        empty = Parcel(None)
+        empty.label = self.label
+        return empty
+
     def pack(self) -> None:
         self._packed = self._packed or _pack(self._function)
 
     def open(self) -> Callable[..., Any]:
-        return _unpack(self._label, self._packed) if self._function is None else self._function
+        return _unpack(self.label, self._packed) if self._function is None else self._function
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +63,19 @@ def _pack(function: object) -> bytes:
         ) from error
 
 
-@lru_cache(maxsize=2)
+_last_opened: dict[str, Any] = {}
+
+
 def _unpack(label: str, packed: bytes) -> Any:
+    if (function := _last_opened.get(label)) is not None:
+        return function
     try:
-        return pickle.loads(packed)
+        function = pickle.loads(packed)
     except Exception as error:
         raise JobError(
             f"a worker could not load the model: {type(error).__name__}: {error}. "
             "Workers need the same packages and files as the machine that starts the job."
         ) from error
+    _last_opened.clear()
+    _last_opened[label] = function
+    return function

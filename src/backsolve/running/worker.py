@@ -10,6 +10,8 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from dataclasses import replace
+from math import inf
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -26,7 +28,9 @@ THREAD_LIMITS = (
     "VECLIB_MAXIMUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
-_starting = threading.Lock()
+LONGEST_WAIT = 2_000_000.0  # Seconds. The system call takes milliseconds as a 32-bit integer.
+# Starting a process reaps any other that has ended, which would take the exit code from a join.
+_reaping = threading.Lock()
 
 
 class Worker:
@@ -34,13 +38,13 @@ class Worker:
 
     def __init__(self, *, alone: bool = False) -> None:
         self._group = ProcessGroup()
-        self._ending = threading.Lock()
+        self._holds = ""
         self._pipe, far_end = multiprocessing.Pipe()
         limits = {} if alone else {name: os.environ.get(name, "1") for name in THREAD_LIMITS}
         self._process = LokyProcess(
             target=_serve, args=(far_end, self._group.id), daemon=True, env=limits
         )
-        with _starting, far_end:
+        with _reaping, far_end:
             # Dask's workers are daemons, which may not have children lest these be orphaned.
             # Ours cannot be.
             me = multiprocessing.current_process()
@@ -51,28 +55,34 @@ class Worker:
                 me.daemon = was_daemon
 
     def is_alive(self) -> bool:
-        with self._ending:
+        with _reaping:
             return self._process.is_alive()
 
     def call(self, task: Task) -> Any:
         """The time allowed starts once the worker has loaded the function."""
+        if task.function.label == self._holds:
+            task = replace(task, function=task.function.label_only())
         message = cloudpickle.dumps(task)
         with suppress(OSError):  # A dead worker is told apart below.
             self._pipe.send_bytes(message)
         _, error = self._receive(None)
         if error is None:
+            self._holds = task.function.label
             result, error = self._receive(task.timeout)
         if error:
             raise error
         return result
 
     def kill(self) -> None:
-        with self._ending:
+        with _reaping:
             self._group.kill(self._process.pid if self._process.is_alive() else None)
             self._process.join()
 
     def _receive(self, timeout: float | None) -> Any:
-        ready = wait([self._pipe, self._process.sentinel], timeout)
+        ends: list[Any] = [self._pipe, self._process.sentinel]
+        left = inf if timeout is None else timeout
+        while not (ready := wait(ends, min(left, LONGEST_WAIT))) and left > LONGEST_WAIT:
+            left -= LONGEST_WAIT
         with suppress(EOFError, OSError):
             if self._pipe in ready:
                 return pickle.loads(self._pipe.recv_bytes())

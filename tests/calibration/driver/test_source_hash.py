@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import backsolve
-from backsolve.calibration.fingerprint import problem_fingerprint
+from backsolve.calibration.records.fingerprint import problem_fingerprint
 
 SOURCE = """
 import functools, tempfile
@@ -102,7 +102,7 @@ def test_built_ins_hash_alike_in_a_new_process_and_after_running():
     names = ("circulation", "circulation-2p", "electrophysiology", "rosenbrock")
     script = (
         "import backsolve\n"
-        "from backsolve.calibration.fingerprint import problem_fingerprint as f\n"
+        "from backsolve.calibration.records.fingerprint import problem_fingerprint as f\n"
         f"for name in {names}: print(f(backsolve.load_problem(name))['model code'])"
     )
     fresh = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -123,7 +123,27 @@ def build_fmu(keys: FmuKeys, problem: Problem, home: Path) -> Fmu:
     }
     for key, names in needed.items():
         for variable in map(fmu.variable, names):
-            if variable not in fmu.causalities:
-                hint = suggestion(variable, fmu.causalities)
+            if variable not in fmu.declared:
+                hint = suggestion(variable, fmu.declared)
                 raise InputError(f'key "{key}": {keys.file} has no variable "{variable}". {hint}')
+            if key == "series" and not fmu.takes_signal(variable):
+                raise InputError(
+                    f'key "series": "{variable}" is not an input of {keys.file}. Make it one.'
+                )
+            if key in ("parameters", "fmu.values") and not fmu.takes_start_value(variable):
+                raise InputError(
+                    f'key "{key}": {keys.file} calculates "{variable}", so it cannot be set. '
+                    "Name the parameter that it comes from."
+                )
+    _check_platform(fmu)
     return fmu
+
+
+def _check_platform(fmu: Fmu) -> None:
+    from fmpy import platform, supported_platforms
+
+    if platform not in (found := supported_platforms(str(fmu.file))):
+        raise InputError(
+            f'key "fmu.file": {fmu.file.name} has no binary for {platform}, only '
+            f"{', '.join(found) or 'its description'}. Export or compile it for {platform}."
+        )

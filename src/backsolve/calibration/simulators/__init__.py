@@ -1,1 +1,1 @@
-"""Programs and FMUs wrapped as model functions."""
+"""Programs, FMUs and Python files as models, each with a hash of what decides its outputs."""

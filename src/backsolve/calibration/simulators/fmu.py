@@ -11,8 +11,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from backsolve.calibration.simulators.base import Simulator, resampled
+from backsolve.calibration.simulators.fmu_steps import StallGuard, stop_and_step
 from backsolve.errors import InputError
 from backsolve.running.provenance import digest, file_digest
+
+REALS = ("Real", "Float32", "Float64")
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,27 @@ class Fmu(Simulator):
             raise InputError(f"{self.file.name} is not a readable FMU: {error}") from error
 
     @cached_property
-    def causalities(self) -> dict[str, str]:
-        return {variable.name: variable.causality for variable in self.description.modelVariables}
+    def declared(self) -> dict[str, Any]:
+        """The FMU's variables, by its own names."""
+        return {variable.name: variable for variable in self.description.modelVariables}
 
     def variable(self, name: str) -> str:
         return self.variables.get(name, name)
+
+    def takes_start_value(self, variable: str) -> bool:
+        from fmpy import simulation
+
+        if (found := self.declared.get(variable)) is None:
+            return False
+        if self.description.fmiVersion == "1.0":
+            return bool(simulation.has_start_value(found))
+        ways = (simulation.settable_in_instantiated, simulation.settable_in_initialization_mode)
+        return any(is_settable(found) for is_settable in ways)
+
+    def takes_signal(self, variable: str) -> bool:
+        """FMPy ignores any other signal without a word."""
+        found = self.declared.get(variable)
+        return found is not None and (found.causality == "input" or found.variability == "tunable")
 
     @contextmanager
     def attempt(
@@ -65,15 +84,11 @@ class Fmu(Simulator):
         from fmpy import extract, simulate_fmu
 
         times = case.get(self.time or "")
-        known = {
-            self.variable(name): value
-            for name, value in case.items()
-            if name != self.time
-            and self.causalities.get(self.variable(name), "output") not in ("output", "independent")
-        }
-        signals = {name: value for name, value in known.items() if np.ndim(value)}
-        starts = {n: v for n, v in known.items() if n not in signals and v is not None and v == v}
-        stop = self.stop_time if self.stop_time is not None or times is None else np.max(times)
+        known = {self.variable(name): value for name, value in case.items() if name != self.time}
+        signals = {n: v for n, v in known.items() if np.ndim(v) and self.takes_signal(n)}
+        stop, step = stop_and_step(
+            self.description, times, self.start_time, self.stop_time, self.step
+        )
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as unpacked:
             extract(str(self.file), unpacked)
             result = simulate_fmu(
@@ -81,11 +96,11 @@ class Fmu(Simulator):
                 model_description=self.description,
                 start_time=self.start_time,
                 stop_time=stop,
-                output_interval=self.step,
-                start_values={**self.values, **starts}
-                | {self.variable(name): value for name, value in params.items()},
+                output_interval=step,
+                start_values=self._start_values(params, known),
                 input=_signal_table(times, signals) if signals else None,
                 output=[self.variable(name) for name in self.outputs],
+                step_finished=StallGuard(),
                 remote_platform=None,
             )
         yield {
@@ -94,6 +109,18 @@ class Fmu(Simulator):
             else resampled(result["time"], result[self.variable(name)], times)
             for name in self.outputs
         }
+
+    def _start_values(self, params: dict[str, float], known: dict[str, Any]) -> dict[str, Any]:
+        values = dict(self.values)
+        for name, value in known.items():
+            is_given = not np.ndim(value) and value is not None and value == value
+            if is_given and self.takes_start_value(name):
+                values[name] = value
+        for name, value in params.items():
+            variable = self.declared[self.variable(name)]
+            # FMPy would cut 2.999 down to 2.
+            values[variable.name] = value if variable.type in REALS else round(value)
+        return values
 
 
 def _signal_table(times: Any, signals: Mapping[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 from backsolve.calibration.problem import Problem
 from backsolve.calibration.simulators.base import Simulator
-from backsolve.calibration.source_hash import source_hash
+from backsolve.calibration.simulators.source_hash import source_hash
 from backsolve.errors import InputError
 from backsolve.running.provenance import digest
 

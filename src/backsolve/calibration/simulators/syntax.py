@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
@@ -23,11 +24,15 @@ def _parse(source: str) -> ast.Module | None:
         return None
 
 
-def defines(node: ast.AST, code: CodeType) -> bool:
-    if not isinstance(node, DEFINITIONS) or getattr(node, "name", "<lambda>") != code.co_name:
-        return False
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return first == code.co_firstlineno
+@lru_cache(maxsize=32)
+def definitions(tree: ast.Module | None) -> dict[tuple[str, int], list[ast.AST]]:
+    """A file's functions, by the name and first line that their code objects give."""
+    found: dict[tuple[str, int], list[ast.AST]] = {}
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, DEFINITIONS):
+            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            found.setdefault((getattr(node, "name", "<lambda>"), first), []).append(node)
+    return found
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -45,19 +50,22 @@ def imported_inside(function: ast.AST) -> Iterator[str]:
             yield node.module
 
 
-def formula_of(tree: ast.Module | None, name: str) -> ast.expr | None:
-    """The expression of the one assignment to `name`, if it is at the top level."""
+@lru_cache(maxsize=32)
+def formulas(tree: ast.Module | None) -> dict[str, ast.expr]:
+    """The expression of each name that is assigned only once, and that at the top level."""
     if tree is None:
-        return None
-    stores = [
-        node
+        return {}
+    stores = Counter(
+        node.id
         for node in ast.walk(tree)
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store)
-    ]
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    )
+    found = {}
     for statement in tree.body:
-        if isinstance(statement, ast.Assign) and statement.targets == stores:
-            return statement.value
-    return None
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if stores[name] == 1:
+                found[name] = value
+    return found
 
 
 def written_names(function: ast.AST) -> set[str]:

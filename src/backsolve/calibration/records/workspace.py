@@ -5,13 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from backsolve.calibration.fingerprint import problem_fingerprint
-from backsolve.calibration.job import Job
-from backsolve.calibration.journal import JOURNAL_FILE, Journal
 from backsolve.calibration.problem import Problem
+from backsolve.calibration.records.checkpoint import CHECKPOINT_FILE
+from backsolve.calibration.records.fingerprint import problem_fingerprint
+from backsolve.calibration.records.journal import JOURNAL_FILE, Journal
 from backsolve.running.folder import Claim
 
-WRITES = ("summary.json", "report.html", "fits.csv", "curves.csv", "failures.csv", JOURNAL_FILE)
+RESULTS = ("summary.json", "report.html", "fits.csv", "curves.csv", "failures.csv")
+WRITES = (*RESULTS, JOURNAL_FILE, CHECKPOINT_FILE)
 ABANDONED_FILE = "abandoned.sqlite"
 
 
@@ -23,10 +24,13 @@ class Workspace:
     ) -> None:
         self.folder: Path | None = None
         self.journal: Journal | None = None
+        self.model_hash = ""
         self._claim: Claim | None = None
         if out is None:
             return
-        self._claim = Claim(out, job, {**problem_fingerprint(problem), **more}, writes=WRITES)
+        fingerprint = problem_fingerprint(problem)
+        self.model_hash = fingerprint["model code"]
+        self._claim = Claim(out, job, {**fingerprint, **more}, writes=WRITES)
         self.folder = self._claim.folder
         try:
             self.journal = Journal(self.folder)
@@ -45,14 +49,14 @@ class Workspace:
             if held:
                 held.close()
 
-    def abandon_if_worthless(self, job: Job) -> None:
+    def abandon_if_worthless(self, futile_successes: int) -> None:
         """If no run on record shows the model working, a mended one may start afresh here."""
         if not (self.journal and self._claim):
             return
-        futile_successes = job.runs - job.failed_runs if job.watch.has_given_up() else 0
         if self.journal.successes() == futile_successes:
+            has_runs = any(self.journal.runs())
             self.journal.close()
-            if job.runs:
+            if has_runs:
                 self.journal.path.replace(self._claim.folder / ABANDONED_FILE)
             else:
                 self.journal.path.unlink()

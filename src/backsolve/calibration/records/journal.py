@@ -1,7 +1,7 @@
 """Every run of a job, on disk before anything is learned from it."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,6 @@ import numpy as np
 from backsolve.calibration.agents.base import Finding, Goal
 from backsolve.calibration.results import Status
 from backsolve.calibration.run import Run
-from backsolve.calibration.search import Search
 from backsolve.running.database import Database
 
 JOURNAL_FILE = "journal.sqlite"
@@ -24,6 +23,9 @@ CREATE TABLE runs (
 CREATE TABLE endings (
     id INTEGER PRIMARY KEY, case_name TEXT, case_key TEXT, after_run INTEGER,
     status TEXT, runs INTEGER, goal TEXT, budget INTEGER, finding TEXT
+);
+CREATE TABLE checkpoints (
+    id INTEGER PRIMARY KEY, after_ending INTEGER, premise TEXT, sha256 TEXT
 )
 """
 RUN_COLUMNS = "point, outputs, curves, failure, seconds"
@@ -33,13 +35,18 @@ RUNS_READ_AT_ONCE = 200
 
 @dataclass(frozen=True)
 class Ending:
-    """How a case ended. In `found`, runs are numbered from 0 within the case."""
+    """How a case ended. In `found`, runs are numbered from 0 within the case.
+
+    number, after_run: its place among the journal's endings and runs, once it is there.
+    """
 
     status: Status
     runs: int
     goal: Goal
     budget: int
     found: dict[str, Any] | None
+    number: int = 0
+    after_run: int = 0
 
     @classmethod
     def of(
@@ -79,7 +86,9 @@ class Journal:
     def successes(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM runs WHERE failure = ''")[0][0])
 
-    def add_run(self, search: Search, run: Run, parameters: dict[str, float]) -> None:
+    def add_run(
+        self, case: str, key: str, episode: str, run: Run, parameters: dict[str, float]
+    ) -> None:
         outputs = {
             name: values.item() if len(values) == 1 else {"length": len(values)}
             for name, values in run.outputs.items()
@@ -90,53 +99,64 @@ class Journal:
             f"INSERT INTO runs (case_name, case_key, episode, parameters, {RUN_COLUMNS}) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                *(search.case.name, search.key, search.label),
+                *(case, key, episode),
                 *map(json.dumps, (parameters, run.point.tolist(), outputs)),
                 *(curves, run.failure, run.seconds),
             ),
         )
 
-    def add_ending(self, search: Search, ending: Ending) -> None:
+    def add_ending(self, case: str, key: str, ending: Ending) -> None:
         self._database.execute(
             "INSERT INTO endings (case_name, case_key, after_run, status, runs, goal, budget, "
             "finding) VALUES (?, ?, (SELECT ifnull(max(id), 0) FROM runs), ?, ?, ?, ?, ?)",
             (
-                *(search.case.name, search.key, ending.status, ending.runs),
+                *(case, key, ending.status, ending.runs),
                 *(ending.goal, ending.budget, json.dumps(ending.found)),
             ),
         )
 
-    def history(
-        self, keys: Collection[str], stands: Callable[[Ending], bool]
-    ) -> Iterator[tuple[str, Run | Ending]]:
-        """These cases' runs in order, and each one's last ending if it `stands`."""
-        endings: dict[int, list[tuple[str, Ending]]] = {}
-        for key, after_run, status, runs, goal, budget, found in self._database.execute(
-            "SELECT case_key, after_run, status, runs, goal, budget, finding FROM endings "
+    def add_checkpoint(self, premise: str, sha256: str) -> None:
+        self._database.execute(
+            "INSERT INTO checkpoints (after_ending, premise, sha256) "
+            "VALUES ((SELECT ifnull(max(id), 0) FROM endings), ?, ?)",
+            (premise, sha256),
+        )
+
+    def checkpoint(self, premise: str, sha256: str) -> int | None:
+        """The number of the last ending that the agent file with this hash had seen."""
+        [(after_ending,)] = self._database.execute(
+            "SELECT max(after_ending) FROM checkpoints WHERE premise = ? AND sha256 = ?",
+            (premise, sha256),
+        )
+        return after_ending
+
+    def endings(self) -> dict[str, Ending]:
+        """By case key and in order, each case's last ending, unless it has had more runs since."""
+        rows = self._database.execute(
+            "SELECT case_key, status, runs, goal, budget, finding, id, after_run FROM endings "
             "JOIN (SELECT max(id) AS id FROM endings GROUP BY case_key) USING (id) "
             "JOIN (SELECT case_key, count(*) AS runs FROM runs GROUP BY case_key) "
             "USING (case_key, runs) ORDER BY id"
-        ):
-            ending = Ending(status, runs, goal, budget, json.loads(found))
-            if key in keys and stands(ending):
-                endings.setdefault(after_run, []).append((key, ending))
-        for number, key, _, *columns in self._rows():
-            if key in keys:
-                yield key, _run(*columns)
-            yield from endings.get(number, ())
+        )
+        return {
+            key: Ending(status, runs, goal, budget, json.loads(found), *place)
+            for key, status, runs, goal, budget, found, *place in rows
+        }
 
-    def training_runs(self) -> Iterator[tuple[str, str, Run]]:
-        return ((key, label, _run(*columns)) for _, key, label, *columns in self._rows())
+    def keys_ended_by(self, ending: int) -> set[str]:
+        rows = self._database.execute("SELECT case_key FROM endings WHERE id <= ?", (ending,))
+        return {key for (key,) in rows}
 
-    def _rows(self) -> Iterator[tuple[Any, ...]]:
-        last = 0
+    def runs(self) -> Iterator[tuple[int, str, str, Run]]:
+        """In order: each run's number, case key and episode, and the run."""
+        number = 0
         while rows := self._database.execute(
             f"SELECT id, case_key, episode, {RUN_COLUMNS} FROM runs "
             "WHERE id > ? ORDER BY id LIMIT ?",
-            (last, RUNS_READ_AT_ONCE),
+            (number, RUNS_READ_AT_ONCE),
         ):
-            yield from rows
-            last = rows[-1][0]
+            for number, key, episode, *columns in rows:
+                yield number, key, episode, _run(*columns)
 
 
 def _number_of(run: Run, runs: list[Run]) -> int:

@@ -1,20 +1,22 @@
 """Fitting a cohort, from where its journal left off."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from backsolve.calibration.agents.base import Agent, Finding, Goal
+from backsolve.calibration.agents.base import Agent, Episode, Finding, Goal
 from backsolve.calibration.case import Case
-from backsolve.calibration.fingerprint import distinct_keys
-from backsolve.calibration.job import Job
-from backsolve.calibration.journal import Ending, Journal
+from backsolve.calibration.jobs.job import Job
+from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.watch import Watch, unchanged
 from backsolve.calibration.problem import Problem
+from backsolve.calibration.records.checkpoint import Checkpoint
+from backsolve.calibration.records.fingerprint import distinct_keys
+from backsolve.calibration.records.journal import Ending, Journal
 from backsolve.calibration.results import CaseFit, Status
-from backsolve.calibration.search import Search
-from backsolve.calibration.wiring import Watch, unchanged
+from backsolve.calibration.run import Run
 from backsolve.errors import InputError
 from backsolve.running.threads import with_one_blas_thread
 
@@ -28,6 +30,22 @@ class Aim:
     seed: int
 
 
+@dataclass(eq=False)
+class _Learned(Episode):
+    """Stands in for an episode that the agent has been through already."""
+
+    case: Case
+
+    def propose(self) -> None:
+        return None
+
+    def hear(self, run: Run) -> None:
+        return None
+
+    def conclude(self) -> None:
+        return None
+
+
 class Fitting(Job):
     """`fits` holds the cases that have ended, by their place in the table."""
 
@@ -39,60 +57,78 @@ class Fitting(Job):
         self.fits = {i: CaseFit(case, "incomplete") for i, case in enumerate(cases) if case.lacking}
         self.statuses: Counter[Status] = Counter(fit.status for fit in self.fits.values())
         self.recalled_cases = 0
+        self.has_learned = False
         self._waiting = deque(i for i in range(len(cases)) if i not in self.fits)
-        self._rows: dict[Search, int] = {}
+        self._searches: dict[int, Search] = {}
+        self._row_named = {case.name: row for row, case in enumerate(cases)}
         self._keys = distinct_keys(cases) if journal else list(map(str, range(len(cases))))
 
     def progress(self) -> tuple[int, str]:
         return len(self.fits), f"{self.statuses['met']} met, {self.runs} runs"
 
     def search_named(self, name: str) -> Search:
-        for search in (*self.busy, *self.idle):
-            if search.case.name == name:
-                return search
-        for row in self._waiting:
-            if self.cases[row].name == name:
-                self._waiting.remove(row)
-                return self._open_row(row)
-        raise InputError(f'case "{name}": there is none of that name, or it has already ended.')
+        row = self._row_named.get(name, -1)
+        if row in self._searches:
+            return self._searches[row]
+        if row < 0 or row in self.fits:
+            raise InputError(f'case "{name}": there is none of that name, or it has already ended.')
+        self._waiting.remove(row)
+        return self._open_row(row)
 
     @with_one_blas_thread
-    def replay(self) -> None:
+    def replay(self, journal: Journal, checkpoint: Checkpoint) -> None:
         """Take the agent through the journal, with the same calls in the same order.
 
         It hears the recorded runs whatever it proposes now, and recorded endings stand.
         """
-        if self.journal is None:
-            return
         rows = {self._keys[row]: row for row in self._waiting}
-        searches: dict[str, Search] = {}
-        for key, event in self.journal.history(rows.keys(), self._stands):
-            if key not in searches:
-                searches[key] = self._open_row(rows[key])
-            search = searches[key]
-            if isinstance(event, Ending):
-                self._recall_ending(searches.pop(key), event)
-            else:
+        standing = {key: e for key, e in journal.endings().items() if self._stands(e)}
+        learned = self._take_up(checkpoint, journal, standing)
+        due: dict[int, list[tuple[int, Ending]]] = defaultdict(list)
+        for key, ending in standing.items():
+            if key in rows:
+                due[ending.after_run].append((rows[key], ending))
+        for number, key, _, run in journal.runs():
+            if (row := rows.get(key)) is not None:
+                search = self._searches.get(row) or self._open_row(row, learned=key in learned)
                 self._propose(search)
-                self._hear(search, event)
-        begun = {*self.fits, *self._rows.values()}
+                self._hear(search, run)
+            for row, ending in due.get(number, ()):
+                self._recall_ending(self._searches[row], ending)
+        begun = {*self.fits, *self._searches}
         self._waiting = deque(row for row in self._waiting if row not in begun)
         self.recalled_runs = self.runs
         if self.watch.has_given_up():
             self.watch = Watch()  # The cause may have been mended since.
-        for search in searches.values():
+        for search in [*self._searches.values()]:
             self._end_if_over(search)
 
     def abandon(self) -> None:
         """End the remaining cases as failed, but not in the journal, so that a rerun tries them."""
-        for search, row in self._rows.items():
+        for row, search in self._searches.items():
             self.fits[row] = CaseFit(search.case, "failed", len(search.runs), None, (*search.runs,))
         remark = f"not run, because {self.watch.complaint()}"
         for row in self._waiting:
             self.fits[row] = CaseFit(self.cases[row], "failed", remark=remark)
         self.idle.clear()
-        self._rows.clear()
+        self._searches.clear()
         self._waiting.clear()
+
+    def _take_up(
+        self, checkpoint: Checkpoint, journal: Journal, standing: dict[str, Ending]
+    ) -> set[str]:
+        """Go on with the agent that a finished fit left. Gives the keys of the cases it knows.
+
+        Not if one of them has been reopened, since the agent would hear its runs twice.
+        """
+        if (saved := checkpoint.load()) is None:
+            return set()
+        agent, last = saved
+        known = journal.keys_ended_by(last).intersection(self._keys)
+        if any(key not in standing or standing[key].number > last for key in known):
+            return set()
+        self.agent = agent.copy_for(self.problem)
+        return known
 
     def _stands(self, ending: Ending) -> bool:
         """Another goal reopens a case, and a larger budget one that might have used it."""
@@ -117,12 +153,14 @@ class Fitting(Job):
         del self._waiting[index]
         return self._open_row(row)
 
-    def _open_row(self, row: int) -> Search:
-        rng = np.random.default_rng([self.aim.seed, row])
-        episode = self.agent.begin(self.cases[row], self.aim.goal, self.aim.budget, rng)
-        search = self._open(Search(episode, self._keys[row]))
-        self._rows[search] = row
-        return search
+    def _open_row(self, row: int, *, learned: bool = False) -> Search:
+        episode: Episode = _Learned(self.cases[row])
+        if not learned:
+            rng = np.random.default_rng([self.aim.seed, row])
+            episode = self.agent.begin(self.cases[row], self.aim.goal, self.aim.budget, rng)
+            self.has_learned = True
+        self._searches[row] = self._open(Search(episode, self._keys[row]))
+        return self._searches[row]
 
     def _is_over(self, search: Search) -> bool:
         if len(search.runs) >= self.aim.budget:
@@ -140,7 +178,7 @@ class Fitting(Job):
             status = "met"
         if self.journal:
             ending = Ending.of(search.runs, status, finding, self.aim.goal, self.aim.budget)
-            self.journal.add_ending(search, ending)
+            self.journal.add_ending(search.case.name, search.key, ending)
         self._keep(search, status, finding, self.aim.budget)
 
     def _keep(self, search: Search, status: Status, finding: Finding | None, budget: int) -> None:
@@ -153,5 +191,7 @@ class Fitting(Job):
             remark = constant and f"constant in every run, whatever the parameters: {constant}"
         failures = tuple(run for run in search.runs if run.failure)
         fit = CaseFit(search.case, status, len(search.runs), finding, failures, remark)
-        self.fits[self._rows.pop(search)] = fit
+        row = self._row_named[search.case.name]
+        self.fits[row] = fit
+        del self._searches[row]
         self.statuses[status] += 1

@@ -9,13 +9,15 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.base import Agent
-from backsolve.calibration.journal import Journal
+from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.watch import Watch
 from backsolve.calibration.problem import Problem
+from backsolve.calibration.records.journal import Journal
 from backsolve.calibration.run import Run
-from backsolve.calibration.search import Search
-from backsolve.calibration.wiring import Watch
 from backsolve.running.progress import say
 from backsolve.running.threads import with_one_blas_thread
+
+OLDEST = attrgetter("number")
 
 
 class Job(ABC):
@@ -50,7 +52,8 @@ class Job(ABC):
     @with_one_blas_thread
     def tell(self, search: Search, run: Run) -> None:
         if self.journal:
-            self.journal.add_run(search, run, self.problem.box.named(run.point))
+            parameters = self.problem.box.named(run.point)
+            self.journal.add_run(search.case.name, search.key, search.label, run, parameters)
         if search.asked is None:
             self._propose(search)  # An episode expects to have proposed before it hears.
         search.asked = None
@@ -61,6 +64,11 @@ class Job(ABC):
         if len(self.watch.futile) > doubts and (warning := self.watch.warning()):
             say(warning)
         self._end_if_over(search)
+
+    @property
+    def futile_successes(self) -> int:
+        """Runs that gave outputs, but the same ones whatever the parameters."""
+        return self.runs - self.failed_runs if self.watch.has_given_up() else 0
 
     @abstractmethod
     def progress(self) -> tuple[int, str]:
@@ -83,14 +91,12 @@ class Job(ABC):
     def _choose(self) -> Search | None:
         if self.watch.has_given_up():
             return None
-        idle = sorted(self.idle, key=attrgetter("number"))
-        for search in idle:
-            if not self.watch.sets_aside(search):
-                return search
-        may_begin = self.watch.admits_cases() or not (idle or self.busy)
+        if ready := self.watch.not_set_aside(self.idle):
+            return min(ready, key=OLDEST)
+        may_begin = self.watch.admits_cases() or not (self.idle or self.busy)
         if may_begin and (begun := self._begin(self.watch.place_in_queue)):
             return begun
-        return idle[0] if idle and not self.busy else None
+        return None if self.busy else min(self.idle, key=OLDEST, default=None)
 
     def _open(self, search: Search) -> Search:
         search.number = next(self._numbers)

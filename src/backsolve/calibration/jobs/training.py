@@ -9,12 +9,12 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.base import Agent, Episode
-from backsolve.calibration.fingerprint import case_key
-from backsolve.calibration.job import Job
-from backsolve.calibration.journal import Journal
+from backsolve.calibration.jobs.job import Job
+from backsolve.calibration.jobs.search import Search
 from backsolve.calibration.problem import Problem
+from backsolve.calibration.records.fingerprint import case_key
+from backsolve.calibration.records.journal import Journal
 from backsolve.calibration.run import Run
-from backsolve.calibration.search import Search
 
 
 class Training(Job):
@@ -35,7 +35,7 @@ class Training(Job):
         self._key = cache(case_key)
         self._recorded: dict[tuple[str, str], deque[Run]] = defaultdict(deque)
         self._spare: dict[str, deque[Run]] = defaultdict(deque)
-        for key, label, run in journal.training_runs() if journal else ():
+        for _, key, label, run in journal.runs() if journal else ():
             self._recorded[key, label].append(run)
 
     def progress(self) -> tuple[int, str]:

@@ -10,12 +10,12 @@ from queue import Empty, SimpleQueue
 from time import perf_counter
 
 from backsolve.arrays import Floats
-from backsolve.calibration.job import Job
+from backsolve.calibration.jobs.job import Job
+from backsolve.calibration.jobs.search import Search
 from backsolve.calibration.problem import Problem, no_model
+from backsolve.calibration.records.workspace import Workspace
 from backsolve.calibration.run import Run, run_model
-from backsolve.calibration.search import Search
 from backsolve.calibration.simulators.base import Simulator
-from backsolve.calibration.workspace import Workspace
 from backsolve.errors import InputError, JobError
 from backsolve.running.pool import Placement, Pool
 from backsolve.running.progress import Progress
@@ -33,9 +33,9 @@ def run_job(job: Job, placement: Placement, workspace: Workspace, title: str, to
         ):
             _drive(job, pool, progress)
     except (InputError, KeyboardInterrupt):
-        workspace.abandon_if_worthless(job)
+        workspace.abandon_if_worthless(job.futile_successes)
         raise
-    workspace.abandon_if_worthless(job)
+    workspace.abandon_if_worthless(job.futile_successes)
 
 
 @contextmanager

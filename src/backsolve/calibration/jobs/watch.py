@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from backsolve.arrays import Floats
+from backsolve.calibration.jobs.search import Search
 from backsolve.calibration.run import BAD_OUTPUT, Run
-from backsolve.calibration.search import Search
 from backsolve.errors import InputError, JobError
 
 FUTILE_RUNS_BEFORE_WARNING = 5
@@ -61,10 +61,6 @@ class Watch:
             self.futile.append(run)
 
     @property
-    def has_seen_success(self) -> bool:
-        return bool(self._first_success)
-
-    @property
     def _patience(self) -> Patience | None:
         if self.is_satisfied or not self.futile:
             return None
@@ -73,8 +69,10 @@ class Watch:
         bad_outputs = all(run.failure.startswith(BAD_OUTPUT) for run in self.futile)
         return WITH_BAD_OUTPUTS if bad_outputs else WITH_FAILURES
 
-    def sets_aside(self, search: Search) -> bool:
-        return (patience := self._patience) is not None and len(search.runs) >= patience.per_case
+    def not_set_aside(self, searches: set[Search]) -> set[Search]:
+        if (patience := self._patience) is None:
+            return searches
+        return {search for search in searches if len(search.runs) < patience.per_case}
 
     def admits_cases(self) -> bool:
         return (patience := self._patience) is None or len(self.futile) < patience.across_cases

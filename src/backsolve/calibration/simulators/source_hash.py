@@ -20,9 +20,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backsolve.calibration.syntax import (
-    defines,
-    formula_of,
+from backsolve.calibration.simulators.syntax import (
+    definitions,
+    formulas,
     imported_inside,
     nested_code,
     syntax_tree,
@@ -106,7 +106,7 @@ class _Survey:
             self.code.append(f"{function.__module__}.{function.__qualname__}")
             return
         tree = syntax_tree(code.co_filename)
-        nodes = [node for node in ast.walk(tree or ast.Pass()) if defines(node, code)]
+        nodes = definitions(tree).get((code.co_name, code.co_firstlineno), [])
         for node in nodes:
             self.code.append(ast.unparse(node))
             if code.co_name not in ("__init__", "__post_init__"):
@@ -131,7 +131,7 @@ class _Survey:
         for name in dict.fromkeys(used):
             if name not in namespace or name.startswith("__"):
                 continue
-            value, formula = namespace[name], formula_of(tree, name)
+            value, formula = namespace[name], formulas(tree).get(name)
             parts = [] if formula is None else list(ast.walk(formula))
             if formula is not None:
                 self.code.append(f"{name} = {ast.unparse(formula)}")

@@ -13,7 +13,7 @@ import numpy as np
 from backsolve.calibration.case import Case
 from backsolve.calibration.problem import Problem, no_model
 from backsolve.calibration.simulators.base import Simulator
-from backsolve.calibration.source_hash import source_hash
+from backsolve.calibration.simulators.source_hash import source_hash
 from backsolve.running.provenance import digest
 
 

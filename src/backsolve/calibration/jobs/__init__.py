@@ -1,0 +1,1 @@
+"""Fitting, training and checking, and the one loop that spends their runs."""

@@ -1,0 +1,1 @@
+"""What a job keeps in its output folder, so that the same command goes on from there."""
