@@ -9,6 +9,7 @@ import backsolve
 from backsolve.calibration.cases import read_cohort
 from benchmarks import DATA
 from benchmarks.calibration import peers
+from benchmarks.calibration.harness import cached
 from benchmarks.pages import publish, table
 
 ECG = backsolve.models.electrophysiology()
@@ -40,16 +41,22 @@ def reachable(subjects: pd.DataFrame):
     )
 
 
+def by_dfols(subjects: pd.DataFrame):
+    cases = read_cohort(ECG, subjects).cases
+    trials = (peers.solve("DFO-LS", ECG, case, budget=60) for case in cases)
+    return [(trial.met, trial.runs) for trial in trials]
+
+
 def main():
     subjects = pd.read_csv(DATA / "patients" / "ecg.csv")
-    on_grid = reachable(subjects)
+    key = repr(ECG.parameters), subjects.to_csv()
+    on_grid = np.array(cached(("grid", key), lambda: reachable(subjects).tolist()))
+    peer_met, peer_runs = np.array(cached(("DFO-LS", key), lambda: by_dfols(subjects))).T
     fits = backsolve.fit(ECG, subjects).table
-    cases = read_cohort(ECG, subjects).cases
-    trials = [peers.solve("DFO-LS", ECG, case, budget=60) for case in cases]
     rows = [("Dense grid", on_grid.sum(), "100%", "", "", "")]
     for label, met, runs in (
         ("Planner", np.array(fits.status == "met"), fits.runs.to_numpy()),
-        ("DFO-LS", np.array([t.met for t in trials]), np.array([t.runs for t in trials])),
+        ("DFO-LS", peer_met, peer_runs),
     ):
         share, spent = f"{met[on_grid].mean():.1%}", runs[on_grid]
         rows.append((label, met.sum(), share, np.median(spent), spent.mean(), runs.sum()))

@@ -9,6 +9,7 @@ import backsolve
 from backsolve.calibration.cases import read_cohort
 from benchmarks import DATA
 from benchmarks.calibration import peers
+from benchmarks.calibration.harness import cached
 from benchmarks.pages import publish, table
 
 HEART = backsolve.models.circulation()
@@ -34,11 +35,18 @@ def complete_patients():
         fits = fits[fits.case.isin(complete.case)]
         label = f"shuffle {order}" if order else "the file's order"
         rows.append(_row(f"Planner, {label}", fits.status == "met", fits.runs))
-    cases = read_cohort(HEART, complete).cases
-    trials = [peers.solve("DFO-LS", HEART, case, budget=PEER_BUDGET) for case in cases]
-    rows.append(_row("DFO-LS", [t.met for t in trials], [t.runs for t in trials]))
+    results = [_peer("DFO-LS", case, PEER_BUDGET) for case in read_cohort(HEART, complete).cases]
+    rows.append(_row("DFO-LS", [r["met"] for r in results], [r["runs"] for r in results]))
     header = ["Method", f"Met, of {len(complete)}", "Median runs", "Mean", "Most"]
     publish("harrod", table(header, rows))
+
+
+def _peer(peer, case, budget, goal="met"):
+    def solve():
+        trial = peers.solve(peer, HEART, case, budget=budget, goal=goal)
+        return {"met": trial.met, "runs": trial.runs, "squares": trial.least}
+
+    return cached((peer, HEART.parameters, case, budget, goal), solve)
 
 
 def _row(label, met, runs):
@@ -70,11 +78,8 @@ def patients_who_cannot_be_met():
     for case, fit in zip(read_cohort(HEART, cohort).cases, fits.itertuples(), strict=True):
         if fit.status == "met":
             continue
-        trials = [
-            peers.solve(peer, HEART, case, budget=budget, goal="best")
-            for peer, budget in LONG_RUNS.items()
-        ]
-        least = np.sqrt(min(trial.least for trial in trials) / len(case.targets))
+        results = [_peer(peer, case, budget, "best") for peer, budget in LONG_RUNS.items()]
+        least = np.sqrt(min(result["squares"] for result in results) / len(case.targets))
         excess = f"{fit.misfit / least - 1:+.1%}"
         rows.append((case.name, fit.status, fit.runs, fit.misfit, least, excess))
     header = ["Patient", "Status", "Runs", "Misfit", "Peers' least misfit", "Excess"]

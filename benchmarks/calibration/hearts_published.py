@@ -18,10 +18,11 @@ from backsolve.calibration.cases import read_cohort
 from benchmarks.calibration import peers
 from benchmarks.pages import publish, table
 
-NAMES = ("rosenbrock", *(f"circulation-{size}p" for size in (2, 3, 5, 6)))
+NAMES = ("rosenbrock", *(f"circulation-{size}p" for size in (2, 3, 5, 6)), "electrophysiology")
 TRAINING_CASES, TEST_CASES = 100, 100
-# The crippled agents often spend their whole budget, so they get fewer cases.
+# Some crippled agents often spend their whole budget, so they get fewer cases.
 ABLATION_CASES = 30
+SHORT_TRAINING = 1000
 PLANNER_RUNS_PER_PARAMETER = 50
 
 
@@ -108,10 +109,12 @@ def tabular_rows(name):
         by_nelder_mead(problem, cases, budget),
     )
     saved = simplex[0] - tabular[0]
-    parts = [
-        shown(by_agent(problem, cases[:ABLATION_CASES], ablated(agent, problem, **kept), budget))
-        for kept in ABLATIONS.values()
-    ]
+    novice = backsolve.train(problem, training, runs=SHORT_TRAINING, method="tabular")
+
+    def parts(agent, labels):
+        crippled = (ablated(agent, problem, **ABLATIONS[label]) for label in labels)
+        return [shown(by_agent(problem, cases[:ABLATION_CASES], a, budget)) for a in crippled]
+
     return {
         "tabular": (name, budget, shown(tabular), shown(simplex), simplex[0] / tabular[0]),
         "training": (
@@ -121,7 +124,8 @@ def tabular_rows(name):
             agent.states,
             cost / saved if saved > 0 else "never",
         ),
-        "ablation": (name, *parts),
+        "ablation": (name, *parts(agent, HEADERS["ablation"])),
+        "short": (name, *parts(novice, HEADERS["short"])),
     }
 
 
@@ -129,6 +133,7 @@ HEADERS = {
     "tabular": ["Budget", "Tabular", "Nelder-Mead", "Times fewer"],
     "training": ["Training runs", "CPU seconds", "States", "Cases to break even"],
     "ablation": list(ABLATIONS),
+    "short": ["Starts and policy", "Starts alone", "Starts, random actions"],
 }
 
 
