@@ -79,8 +79,13 @@ def test_fitting_leaves_the_given_agent_as_it_was(agent):
 
 @pytest.mark.parametrize("file", sorted(FIXTURES.glob("*.agent")), ids=lambda file: file.stem)
 def test_files_of_every_release_still_open_and_fit(file):
-    table = backsolve.fit(DRUG, CASES, agent=backsolve.load_agent(file)).table
-    assert (table.status == "met").all()
+    """How well it fits is another test's business: that changes as the agents improve."""
+    agent = backsolve.load_agent(file)
+    assert agent.method == file.stem.partition("-")[0]
+    assert to_bytes(agent) != to_bytes(type(agent)(DRUG))
+    table = backsolve.fit(DRUG, CASES, agent=agent, budget=3).table
+    for case, row in zip(CASES, table.to_dict("records"), strict=True):
+        assert row["peak_fit"] == pytest.approx(drug(row | {"share": 0.9}, case)["peak"])
 
 
 @pytest.mark.parametrize(
@@ -91,6 +96,7 @@ def test_files_of_every_release_still_open_and_fit(file):
         ({"share": Parameter(0, 1, fixed=0.8)}, "fixed at 0.9 in the agent but fixed at 0.8"),
         ({"share": Parameter(0, 1)}, "fixed at 0.9 in the agent but from 0 to 1"),
         ({"lag": Parameter(0, 1)}, 'only the problem has the parameter "lag"'),
+        ({f"k{n}": Parameter(0, 1) for n in range(9)}, '"k3", "k4" and 4 more'),
     ],
 )
 def test_other_parameters_are_refused_with_the_difference(agent, change, named):
@@ -150,13 +156,19 @@ def test_a_file_from_a_later_release_says_to_upgrade(agent, path, change):
         backsolve.load_agent(path)
 
 
-@pytest.mark.parametrize("array", [np.array([print], dtype=object), np.zeros((3, 1, 7))])
-def test_pickles_and_arrays_of_the_wrong_shape_are_refused(agent, path, array):
+class Talkative:
+    def __reduce__(self):
+        return print, ("code ran",)
+
+
+@pytest.mark.parametrize("array", [np.array([Talkative()]), np.zeros((3, 1, 7))])
+def test_pickles_and_arrays_of_the_wrong_shape_are_refused(agent, path, array, capsys):
     content = BytesIO()
     np.save(content, array, allow_pickle=True)
     rewrite(agent, path, lambda _, members: members.update({"0.npy": content.getvalue()}))
     with pytest.raises(InputError, match="damaged"):
         backsolve.load_agent(path)
+    assert "code ran" not in capsys.readouterr().out
 
 
 def test_a_file_that_unpacks_to_too_much_is_refused_unread(agent, path, monkeypatch):

@@ -12,6 +12,8 @@ from backsolve.calibration.tolerance import Tolerance
 
 Outline: TypeAlias = dict[str, Any]
 
+MOST_NAMED = 5  # of a list of names in a message
+
 
 def outline_of(problem: Problem) -> Outline:
     return {
@@ -70,7 +72,9 @@ def differences(agent: Outline, problem: Outline) -> Iterator[str]:
 def _name_differences(kind: str, known: Sequence[str], given: Sequence[str]) -> Iterator[str]:
     for owner, names, others in (("agent", known, given), ("problem", given, known)):
         if extra := [f'"{name}"' for name in names if name not in others]:
-            yield f"only the {owner} has the {kind}{'s' * (len(extra) > 1)} {', '.join(extra)}"
+            more = f" and {len(extra) - MOST_NAMED} more" if len(extra) > MOST_NAMED else ""
+            listed = ", ".join(extra[:MOST_NAMED]) + more
+            yield f"only the {owner} has the {kind}{'s' * (len(extra) > 1)} {listed}"
     if known != given and set(known) == set(given):
         yield f"the {kind}s are in another order; the agent's is {', '.join(known)}"
 
