@@ -9,7 +9,7 @@ from backsolve.imaging.local.tangent import Tangent
 
 _TRIES = 4
 # No physics stays linear while a cell's logarithm changes by more than this.
-_LONGEST_STRIDE = 3.0
+_LONGEST_STRIDE = 2.0
 
 
 class Descent:

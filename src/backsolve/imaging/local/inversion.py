@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.ndimage import uniform_filter
 from scipy.sparse import csr_array
 
 from backsolve.arrays import Flags, Floats
@@ -16,6 +17,8 @@ from backsolve.running.threads import with_one_blas_thread
 
 # A long line's bounds are found in overlapping windows of about this many cells.
 _WINDOW = 3000
+# How far an edge may be misplaced, as a share of its depth. Fitted on random earths.
+_BLUR = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class Inversion:
 
         Ground is seen if changing a block there by a factor of e would move the readings by three
         errors in all. The block is half as wide as it is deep, so no length or unit enters.
+        It must also lie within the reach of the layout.
         """
         grid, jacobian = self.misfit.physics.grid, self._jacobian
         squares = np.asarray((jacobian * jacobian).sum(axis=0), dtype=float)
@@ -62,11 +66,12 @@ class Inversion:
             ends = np.interp(grid.x + width * sides, grid.x_edges, below[:, layer])
             signal[:, layer] = (ends[1] - ends[0]) * width
         signal = np.maximum.accumulate(signal[:, ::-1], axis=1)[:, ::-1]
-        return np.clip(0.5 + np.log10(signal.ravel() / 3 + 1e-12) / 2, 0, 1)
+        within_reach = 1.5 - grid.depth / self.misfit.physics.reach()[:, None]
+        return np.minimum(0.5 + np.log10(signal / 3 + 1e-12) / 2, within_reach).clip(0, 1).ravel()
 
     @with_one_blas_thread
     def deviation(self) -> Floats:
-        """Per cell, the linearised standard deviation of the model."""
+        """Per cell, the standard deviation of the model: the linearised one, and the blur."""
         columns, layers = self.misfit.physics.grid.shape
         residuals = self._linearised[0]
         penalty = self.smoothing * self.roughness.matrix()
@@ -79,7 +84,14 @@ class Inversion:
             found = _variance(self._jacobian[:, cells], penalty[cells, cells])
             kept = found[first * layers - cells.start :][: core * layers]
             variance[first * layers :][: len(kept)] = kept
-        return np.sqrt(variance * max(1.0, float(np.mean(residuals**2))))
+        return np.sqrt(variance * max(1.0, float(np.mean(residuals**2))) + self._blur() ** 2)
+
+    def _blur(self) -> Floats:
+        """Wherever the model changes, the truth may be an edge that smoothing has smeared."""
+        grid = self.misfit.physics.grid
+        slopes = np.gradient(self.model.reshape(grid.shape), grid.x, grid.depth)
+        squares = uniform_filter(slopes[0] ** 2 + slopes[1] ** 2, 5, mode="nearest")
+        return (_BLUR * grid.depth * np.sqrt(squares.clip(0))).ravel()
 
     @cached_property
     def _linearised(self) -> tuple[Floats, Jacobian]:

@@ -3,11 +3,11 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.base import Jacobian
+from backsolve.running.kernels import njit
 
 
 class Rows(NamedTuple):

@@ -26,15 +26,19 @@ class Roughness:
     down: Floats
 
     @classmethod
-    def of(cls, grid: Grid, *, layering: float = 1.0, stiffening: float = 0.0) -> Self:
+    def of(
+        cls, grid: Grid, *, layering: float = 1.0, stiffening: float = 0.0, crust: float = 1.0
+    ) -> Self:
         """The integral of the squared gradient; sideways changes cost `layering` times more.
 
-        The cost also grows by `stiffening` for each column's width of depth.
+        The cost also grows by `stiffening` for each column's width of depth, and by a factor of
+        `crust` between the top two layers.
         """
         width, thickness = np.diff(grid.x_edges), np.diff(grid.depth_edges)
         rate = stiffening / np.median(width)
         along = np.outer(1 / np.diff(grid.x), thickness * (1 + rate * grid.depth))
         down = np.outer(width, (1 + rate * grid.depth_edges[1:-1]) / np.diff(grid.depth))
+        down[:, :1] *= crust
         return cls(along * np.sqrt(layering), down / np.sqrt(layering))
 
     @cached_property

@@ -24,8 +24,11 @@ ERROR_CEILING = 2.5
 MOST_ITERATIONS = 40
 # The iterations have settled when they lower the cost by less than this share.
 SETTLED = 0.015
-LAYERING = 2.0
-STIFFENING = {"resistivity": 0.0, "refraction": 0.5}
+# Refraction carries the trend of its top two layers up to the ground, so that trend is held firmer.
+ROUGHNESS = {
+    "resistivity": {"layering": 4.0, "stiffening": 0.3},
+    "refraction": {"layering": 2.0, "stiffening": 0.5, "crust": 4.0},
+}
 
 
 @with_one_blas_thread
@@ -38,7 +41,7 @@ def invert_locally(survey: Survey, *, start: Start = None, limits: Limits = None
     physics, quick = physics_type(merged, grid), physics_type(merged, grid, draft=True)
     observed, errors = physics.observed()
     reference = np.clip(start_model(start, physics), *bounds)
-    roughness = Roughness.of(grid, layering=LAYERING, stiffening=STIFFENING[survey.kind])
+    roughness = Roughness.of(grid, **ROUGHNESS[survey.kind])
     descent = Descent(Misfit(quick, observed, 1 / errors), reference, reference, roughness, bounds)
     smoothing, values = _converge(descent, Misfit(physics, observed, 1 / errors))
 
@@ -104,11 +107,11 @@ def _converge(descent: Descent, accurate: Misfit) -> tuple[float, Floats]:
     values, gains = None, [1.0]
     for _ in range(MOST_ITERATIONS):
         tangent = descent.tangent(smoothing.value)
-        gains.append(descent.advance(smoothing.update(tangent), tangent))
+        trust = descent.misfit.weights / accurate.weights
+        gains.append(descent.advance(smoothing.update(tangent, trust), tangent))
         chi2 = reweigh()
-        settled = gains[-1] < SETTLED or (
-            gains[-1] < 4 * SETTLED and chi2 < CHI2_RANGE[1] and values is not None
-        )
+        # One poor step, as when rays jump, says nothing of the next: its damping is new.
+        settled = max(gains[-2:]) < SETTLED or (gains[-1] < 4 * SETTLED and chi2 < CHI2_RANGE[1])
         if settled or (values is None and (gains[-1] < 0.5 or chi2 < 2)):
             values, before = correct(), chi2
             chi2 = reweigh()

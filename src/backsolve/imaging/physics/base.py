@@ -7,8 +7,10 @@ space where the physics is most nearly linear: the logarithm of a resistance's s
 from abc import ABC, abstractmethod
 from typing import ClassVar, TypeAlias
 
+import numpy as np
 from scipy.sparse import csr_array
 
+import backsolve.running.compiling  # noqa: F401
 from backsolve.arrays import Floats
 from backsolve.imaging.grid import Grid
 from backsolve.imaging.survey import Survey
@@ -53,6 +55,10 @@ class Physics(ABC):
     @abstractmethod
     def predict(self, model: Floats) -> Floats:
         """The response in the unit and with the sign of `value`. It needs no measured values."""
+
+    def reach(self) -> Floats:
+        """Per column, the depth below which the layout cannot tell one earth from another."""
+        return np.full(self.grid.shape[0], np.inf)
 
     def as_data(self, values: Floats) -> Floats:
         """Turn what `predict` gives into what `response` gives."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.refraction.lattice import Fineness, Lattice
+from backsolve.running.kernels import njit
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,10 @@
 """Kernels that find the quickest paths from several shots at once, and what they depend on."""
 
 import numpy as np
-from numba import njit
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.refraction.lanes import relax
+from backsolve.running.kernels import njit
 
 # Three sweeps find every ray, even one that sets off away from its geophone and doubles back.
 SWEEPS = 3

@@ -1,11 +1,11 @@
 """From the model's cells to the lattice's points."""
 
 import numpy as np
-from numba import njit
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.grid import Grid
 from backsolve.imaging.physics.refraction.lattice import Lattice
+from backsolve.running.kernels import njit
 
 # A solver's wild trial step must still give finite times.
 LOG_VELOCITY_RANGE = (-3.0, 16.0)

@@ -18,6 +18,8 @@ from backsolve.imaging.survey import Survey
 _LONG_LINE, _LARGE_JACOBIAN = 2.5, 2e7
 # Single-precision fields hold this range of log resistivity on either side of the mean.
 _WIDEST_CONTRAST = 14.0
+# In median depths. About three quarters of a reading come from the ground above this.
+_REACH = 1.5
 
 
 class Resistivity(Physics):
@@ -100,6 +102,16 @@ class Resistivity(Physics):
     def predict(self, model: Floats) -> Floats:
         level, contrast = _split(model)
         return self._solver.resistances(contrast) * self._correction * np.exp(level)
+
+    def reach(self) -> Floats:
+        """Each reading sees a half ellipse under its electrodes, whatever its error."""
+        x, extents = self.grid.x, self._solver.electrodes.extents
+        depths = _REACH * median_depths(self.survey)
+        middles, radii = extents.mean(axis=1), np.diff(extents)[:, 0] / 2 + depths / 4
+        by_depth = np.argsort(-depths)
+        deepest = by_depth[np.unique(np.searchsorted(x, middles[by_depth]), return_index=True)[1]]
+        across = (x[:, None] - middles[deepest]) / radii[deepest]
+        return (depths[deepest] * np.sqrt(np.maximum(1 - across**2, 1e-6))).max(axis=1)
 
     def as_data(self, values: Floats) -> Floats:
         return _log_size(values)

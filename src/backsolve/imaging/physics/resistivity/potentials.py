@@ -8,10 +8,10 @@ at the end of each row, spare the loops their special cases.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.resistivity.lanes import fill, load, store
+from backsolve.running.kernels import njit
 
 PANEL = 16  # sources that are solved together
 _NEGLIGIBLE = 1e-12  # smaller fields would give denormal products, which are slow

@@ -9,11 +9,11 @@ reading is then a sum of four products.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.resistivity.lanes import fill, load, store
 from backsolve.imaging.physics.resistivity.potentials import PANEL
+from backsolve.running.kernels import njit
 
 BLOCK = 8
 _QUAD = 4 * BLOCK

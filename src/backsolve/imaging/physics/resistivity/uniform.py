@@ -5,12 +5,12 @@ whose inverse is a running product. That is twenty times quicker than the genera
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg import eigh
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.resistivity.electrodes import Electrodes
 from backsolve.imaging.physics.resistivity.mesh import Mesh
+from backsolve.running.kernels import njit
 
 
 def level_resistances(
