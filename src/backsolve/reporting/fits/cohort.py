@@ -19,6 +19,7 @@ STATUS_COLOURS = {
     "failed": style.RED,
 }
 MOST_NAMED_CASES = 15
+LONGEST_NAME = 25
 MOST_INTERVALS = 250
 MOST_POINTS = 20_000
 
@@ -90,7 +91,7 @@ def parameter(fits: Fits, name: str, *, ax: Axes | None = None) -> Axes:
     pad = max(0.6, 0.02 * len(rows))
     ax.set(ylim=(len(rows) - 1 + pad, -pad), xlim=(left, right))
     ax.set_xlabel(style.literal(with_unit(name, given.unit), 44))
-    labels = [style.literal(case, 13) for case in rows["case"]] if named else []
+    labels = [style.literal(case, LONGEST_NAME) for case in rows["case"]] if named else []
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylabel("" if named else "Cases, by value")
     style.plain_ticks(ax.xaxis, 5)

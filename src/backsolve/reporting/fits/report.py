@@ -1,5 +1,6 @@
 """The report of a calibration."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -16,6 +17,7 @@ from backsolve.reporting.wording import number
 MOST_PANELS = 12
 MOST_CURVE_OUTPUTS = 3
 LONG_CURVE = 150
+INCHES_PER_LETTER = 0.063
 
 
 def page(fits: Fits) -> str:
@@ -25,7 +27,7 @@ def page(fits: Fits) -> str:
         "fits.html",
         **facts(fits, summary),
         figures={name: sheet.svg() for name, sheet in _sheets(fits).items()} if found else {},
-        curves={name: sheet.svg() for name, sheet in _curve_sheets(fits).items()},
+        curves={name: (s.svg(), len(s.panels)) for name, s in _curve_sheets(fits).items()},
         gallery=draw_gallery(fits),
         targets=tables.targets(fits),
         parameters=tables.parameters(fits),
@@ -34,6 +36,7 @@ def page(fits: Fits) -> str:
         on_a_bound=int(tables.on_a_bound(fits).any(axis=1).sum()),
         rivalled=[fit.case.name for fit in fits.cases if fit.finding and fit.finding.rivals],
         most_panels=MOST_PANELS,
+        most_rows_with_intervals=tables.MOST_ROWS_WITH_INTERVALS,
         record=_inputs(fits) + record(summary),
     )
 
@@ -47,6 +50,7 @@ def facts(fits: Fits, summary: Mapping[str, Any]) -> dict[str, Any]:
         "statuses": summary["statuses"],
         "attempted": summary["cases"] - summary["statuses"]["incomplete"],
         "found": len(flags),
+        "remarks": Counter(fit.remark for fit in fits.cases if fit.remark and fit.status == "met"),
         "free": len(names),
         "open_cases": int(flags.any(axis=1).sum()),
         "open_names": [names[i] for i in np.argsort(-counts, kind="stable") if counts[i]],
@@ -59,8 +63,9 @@ def _sheets(fits: Fits) -> dict[str, Sheet]:
     named = found <= cohort.MOST_NAMED_CASES
     height = 0.15 + 0.125 * found if named else 1.25
     longest = max(len(fit.case.name) for fit in fits.cases if fit.finding)
-    margins = Margins(0.2 + 0.058 * min(longest, 13) if named else 0.3, 0.2, 0.08, 0.45)
-    sheets = {"parameters": Sheet(panels, height, 2 if len(panels) in (1, 2, 4) else 3, margins)}
+    left = 0.2 + INCHES_PER_LETTER * min(longest, cohort.LONGEST_NAME) if named else 0.3
+    columns = 2 if len(panels) in (1, 2, 4) or left > 1 else 3
+    sheets = {"parameters": Sheet(panels, height, columns, Margins(left, 0.2, 0.08, 0.45))}
     if len(fits.cases) > 1:
         sheets["learning"] = Sheet([partial(cohort.learning_curve, fits)], 1.5)
         outputs = cohort.measured_outputs(fits, curves=False)[:MOST_PANELS]

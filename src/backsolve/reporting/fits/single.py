@@ -12,7 +12,7 @@ from backsolve.calibration.case import Case
 from backsolve.calibration.results import CaseFit, Fits
 from backsolve.errors import InputError
 from backsolve.reporting import style
-from backsolve.reporting.fits.cohort import check_name
+from backsolve.reporting.fits.cohort import LONGEST_NAME, check_name
 
 
 def curve(fits: Fits, case: str, output: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -68,7 +68,7 @@ def _find(fits: Fits, name: str) -> tuple[CaseFit, Finding]:
 
 def _title(fit: CaseFit) -> str:
     name = fit.case.name
-    return f"{'Case ' * name.isdigit()}{style.literal(name, 25)}: {fit.status}"
+    return f"{'Case ' * name.isdigit()}{style.literal(name, LONGEST_NAME)}: {fit.status}"
 
 
 def _abscissa(fits: Fits, case: Case, count: int) -> tuple[np.ndarray, str]:

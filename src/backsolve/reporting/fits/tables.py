@@ -62,14 +62,13 @@ def parameters(fits: Fits) -> Table:
         if alone:
             ends = fits.table[f"{name}_low"].min(), fits.table[f"{name}_high"].max()
             digits = 1 + _digits(values.min(), *ends)
-        marks = ["yes" if alone else f"{count:,}" for count in flags]
         rows.append(
             [
                 _heading(fits, name, " ({})"),
                 _span(given.lower, given.upper),
                 number(values.median(), digits),
                 _span(*ends, digits),
-                *(mark if count else "" for mark, count in zip(marks, flags, strict=True)),
+                *(("yes" if count else "no") if alone else f"{count:,}" for count in flags),
             ]
         )
     middle = ["Value", "90% interval"] if alone else ["Median", "Range over cases"]

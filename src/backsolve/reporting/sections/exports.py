@@ -1,6 +1,5 @@
 """An inversion's results for other programs. Lengths are metres and z is elevation."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +29,9 @@ def write_numbers(section: Section, folder: Path) -> None:
         write_vtk(section, draft)
     with replacing(folder / "model.grd") as draft:
         write_surfer(section, draft)
-    survey = section.survey
-    readings = survey.readings.assign(dropped=reasons_left_out(section))
-    with replacing(folder / CLEANED[survey.kind]) as draft:
-        write_unified(replace(survey, readings=readings), draft)
+    # Left out, not marked: pyGIMLi ignores a file's `valid` column.
+    with replacing(folder / CLEANED[section.survey.kind]) as draft:
+        write_unified(section.survey.take(section.verdict.kept), draft)
 
 
 def reasons_left_out(section: Section) -> pd.Series:
@@ -41,7 +39,7 @@ def reasons_left_out(section: Section) -> pd.Series:
 
 
 def predicted_readings(section: Section) -> pd.DataFrame:
-    """Readings and stations count from 1, as in the report and the cleaned survey."""
+    """Readings and stations count from 1, as in the report."""
     readings = section.survey.readings
     table = readings[STATION_COLUMNS[section.survey.kind]] + 1
     table.insert(0, "reading", np.arange(1, len(table) + 1))
