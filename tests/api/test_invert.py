@@ -74,6 +74,12 @@ def test_a_folder_takes_new_settings_but_never_another_survey(lines, tmp_path, n
     assert summary_in(tmp_path) == before
 
 
+def test_a_job_that_wrote_nothing_leaves_its_folder_free(lines, tmp_path, no_figures):
+    with pytest.raises(InputError, match="start: expected positive"):
+        invert(lines[0], start=lambda x, z: z, out=tmp_path)
+    assert invert(lines[1], method="local", out=tmp_path).status == "fitted"
+
+
 def test_an_input_is_never_overwritten(lines, tmp_path, no_figures):
     invert(lines[0], method="local", out=tmp_path)
     (cleaned := tmp_path / "cleaned.ohm").write_bytes(lines[0].read_bytes())

@@ -1,11 +1,13 @@
 import json
+import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from backsolve import Earth, Layer, simulate
+from backsolve import Earth, Layer, invert, simulate
 from backsolve.cli import main
 
 
@@ -67,14 +69,18 @@ def test_a_batch_that_gives_nothing_exits_with_1(run):
     assert "The 2 files were read as 2 separate lines" in err
 
 
-def test_the_demo_tells_the_same_story_twice(run):
+def test_the_demo_runs_again_in_the_same_place(run, monkeypatch):
+    with monkeypatch.context() as quick:
+        quick.setattr("backsolve.api.demo.invert", partial(invert, method="local"))
+        assert run("demo")[0] == 0
     code, out, _ = run("demo")
     assert code == 0
     assert "24 of 24 patients met" in out
     assert "fitted" in out
     reports = [line.split()[-1] for line in out.splitlines() if "Report:" in line]
     assert [Path(report).is_file() for report in reports] == [True, True]
-    assert run("demo")[:2] == (0, out)
+    upper, gap, lower = (float(row[-1]) for row in re.findall(r"  (\d+) +(\d+) +(\d+)\n", out))
+    assert min(upper, lower) > 3 * gap
 
 
 def test_compiling_is_announced_once_and_only_when_it_happens(tmp_path):

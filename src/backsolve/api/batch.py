@@ -83,8 +83,8 @@ def _as_they_end(surveys: list[Survey], pool: Pool, out: Path) -> Iterator[tuple
         future: Future = Future()
         try:
             require_readings(survey)
-            claim_folder(out / survey.name, survey).close()
-            future = pool.submit(survey)
+            with claim_folder(out / survey.name, survey):  # to refuse before the work, not after
+                future = pool.submit(survey)
         except InputError as error:
             future.set_exception(error)
         if future.done():

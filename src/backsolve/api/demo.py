@@ -1,16 +1,19 @@
 """Both jobs, on data generated here."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from backsolve import models
 from backsolve.api.calibrate import fit
 from backsolve.api.image import invert
 from backsolve.api.simulate import simulate
+from backsolve.calibration.records.workspace import WRITES
 from backsolve.calibration.results import Fits
 from backsolve.imaging.section import Section
 from backsolve.imaging.synthetic.earth import Body, Earth, Layer
-from backsolve.running.folder import Claim
+from backsolve.reporting import SECTION_FILES
+from backsolve.running.folder import OWNER_FILE, Claim
 from backsolve.running.progress import say
 from backsolve.tables.writer import write_csv
 
@@ -44,7 +47,10 @@ class Demo:
 
 def run_demo(folder: Path) -> Demo:
     """The inputs are written too, as examples of the files that the commands take."""
-    with Claim(folder, "demo", {}, writes=(CASES_FILE, SURVEY_FILE)) as claim:
+    with Claim(folder, "demo", {}, writes=(CASES_FILE, SURVEY_FILE, HEARTS, SLABS)) as claim:
+        # Start afresh: the jobs would refuse results that another release left.
+        for job, name in product((HEARTS, SLABS), (*WRITES, *SECTION_FILES, OWNER_FILE)):
+            (claim.folder / job / name).unlink(missing_ok=True)
         cases, survey = claim.folder / CASES_FILE, claim.folder / SURVEY_FILE
         say(f"Fitting a heart model to {PATIENTS} generated patients.")
         write_csv(models.synthetic_cases("circulation", PATIENTS), cases, float_format="%.4g")

@@ -1,6 +1,8 @@
 """Image the ground under one line."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
 from numbers import Real
@@ -14,6 +16,7 @@ from backsolve.api.displays import show_in_notebooks
 from backsolve.api.read import Files, read_lines
 from backsolve.arrays import Seed
 from backsolve.errors import InputError
+from backsolve.imaging.inspection import SURFACE_ASSUMED
 from backsolve.imaging.local.solver import invert_locally
 from backsolve.imaging.local.start import Limits, Start, log_limits
 from backsolve.imaging.section import Section
@@ -117,9 +120,9 @@ def invert_line(
     require_readings(survey)
     if out is None:
         return recipe.image(survey, placement, show=True)
-    with claim_folder(out, survey) as claim:
+    with claim_folder(out, survey) as folder:
         section = recipe.image(survey, placement, show=True)
-        write_section(section, claim.folder, summarise(section, survey))
+        write_section(section, folder, summarise(section, survey))
         return section
 
 
@@ -140,7 +143,8 @@ def require_readings(survey: Survey) -> None:
         )
 
 
-def claim_folder(out: FilePath, survey: Survey) -> Claim:
+@contextmanager
+def claim_folder(out: FilePath, survey: Survey) -> Iterator[Path]:
     """A folder belongs to what was measured, so it may be inverted again with other settings."""
     written = {Path(out, name).expanduser().resolve() for name in SECTION_FILES}
     for file in survey.origin.files if survey.origin else ():
@@ -148,7 +152,12 @@ def claim_folder(out: FilePath, survey: Survey) -> Claim:
             raise InputError(f"{file} is an input and would be overwritten. Choose another folder.")
     sizes = np.nan_to_num(survey.readings["value"].to_numpy(dtype=np.float32))
     readings = digest(survey.kind, np.abs(sizes).tobytes())
-    return Claim(out, "invert", {"readings": readings}, writes=SECTION_FILES)
+    with Claim(out, "invert", {"readings": readings}, writes=SECTION_FILES) as claim:
+        try:
+            yield claim.folder
+        finally:
+            if not any((claim.folder / name).exists() for name in SECTION_FILES):
+                claim.disown()
 
 
 def summarise(section: Section, survey: Survey) -> dict[str, Any]:
@@ -159,7 +168,7 @@ def summarise(section: Section, survey: Survey) -> dict[str, Any]:
     sha256 = files.pop(first, content)
     record = provenance(seed=section.settings["seed"], sha256=sha256, file=first or None)
     record["input"] |= {"other_files": files, "survey_sha256": content}
-    return section.summary() | record
+    return section.summary() | {"assumed": SURFACE_ASSUMED} | record
 
 
 def _one_line(survey: Survey | Files) -> Survey:

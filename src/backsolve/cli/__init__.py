@@ -1,5 +1,7 @@
 """Arguments in, API calls, printing. Commands import the API only when they run."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -26,6 +28,11 @@ for command in (demo, fit, train, check, invert, info, simulate):
 
 
 def main() -> None:
+    if sys.argv[1:2] in (["demo"], ["invert"], ["info"], ["simulate"]):
+        # Collecting the libraries' objects takes up to half a second. Only a user's model could
+        # leave open files that need the last pass.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         app(prog_name="backsolve")
     except (InputError, JobError) as error:

@@ -50,6 +50,7 @@ def invert(
     from backsolve.api.batch import invert_batch
     from backsolve.api.image import Recipe, invert_line, summarise
     from backsolve.api.read import read_lines
+    from backsolve.reporting import REPORT_FILE
     from backsolve.running.files import json_text
     from backsolve.running.folder import default_folder
     from backsolve.running.pool import Placement
@@ -71,18 +72,19 @@ def invert(
     if batch.is_several:
         out = out or BATCH_FOLDER
         summary = invert_batch(batch, recipe, placement, out)
-        text = [*map(headline, summary["lines"]), f"Each line's report is in its folder in {out}"]
+        text = [_headline(line) for line in summary["lines"]]
     else:
         (survey,) = batch.surveys
         out = out or default_folder(files[0])
         summary = summarise(invert_line(survey, recipe, placement, out), survey)
-        text = [headline(summary), *_details(summary), f"Report: {out / 'report.html'}"]
+        text = [_headline(summary), *_details(summary)]
+    text.append(f"Report: {out / REPORT_FILE}")
     print(json_text(summary) if as_json else printable("\n".join(text)))
     if all(line["status"] == "failed" for line in summary.get("lines", [summary])):
         raise Exit(1)
 
 
-def headline(line: dict[str, Any]) -> str:
+def _headline(line: dict[str, Any]) -> str:
     if line["status"] == "failed":
         return f"{line['survey']}: failed. {line['reason'].removeprefix(line['survey'] + ': ')}"
     residual = f"{line['rms_residual']:.3g} {line['rms_residual_unit']}".replace(" %", "%")
@@ -100,4 +102,4 @@ def _details(line: dict[str, Any]) -> Iterator[str]:
         for title, worst in (("readings:", readings), ("stations, x in m:", stations)):
             if worst:
                 yield f"  Worst {title} {', '.join(worst[:_MOST_BLAMED])}"
-    yield from (f"  {note}" for note in line["notes"])
+    yield from (f"  {note}" for note in (*line["notes"], line["assumed"]))

@@ -25,7 +25,7 @@ _NOT_FINITE = re.compile(r"[-+]?(inf|infinity|\u221e|1[.,]#\w+|\*{3,})", re.IGNO
 
 def header_score(meaning: Meaning) -> HeaderScore:
     def score(cells: list[str]) -> int:
-        known = {meaning(cell)[0] for cell in cells} - {""}
+        known = {meaning(cell)[0] for cell in set(cells) if cell[:1] not in "-0123456789"} - {""}
         return len(known) if any(known >= needed for needed in _ENOUGH) else 0
 
     return score
