@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-import backsolve.running.compiling  # noqa: F401
 from backsolve.api.displays import show_in_notebooks
 from backsolve.api.read import Files, read_lines
 from backsolve.arrays import Seed

@@ -87,17 +87,7 @@ def read_lines(
 
     Files that cannot be read are set aside, unless no line is left or all are to be one.
     """
-    named = options.get("reversed_cable")
-    reversed_files = [] if named is None or isinstance(named, bool) else _as_list(named)
-    files: dict[Path, str] = {}
-    for file in (*_as_list(paths), *reversed_files):
-        files.setdefault(Path(file).resolve(), file)
-    names = list(files.values())
-    names = [name for name in names if Path(name).name.lower() not in GEOMETRY_FILES] or names
-    if not names:
-        raise InputError("no survey file was given.")
-    turned = names if named is True else [files[Path(file).resolve()] for file in reversed_files]
-
+    names, turned = _distinct_files(paths, options.get("reversed_cable"))
     recordings, surveys, refused = {}, [], {}
     for name in names:
         try:
@@ -119,6 +109,21 @@ def read_lines(
     if not surveys:
         raise InputError("\n".join(dict.fromkeys(refused.values())))
     return Batch(surveys, refused, _assumption(lines, told=one_line is not None))
+
+
+def _distinct_files(
+    paths: Files, reversed_cable: bool | Files | None
+) -> tuple[list[str], list[str]]:
+    """The survey files, each once, and those of them whose cable was reversed."""
+    named = [] if isinstance(reversed_cable, bool | None) else _as_list(reversed_cable)
+    files: dict[Path, str] = {}
+    for file in (*_as_list(paths), *named):
+        files.setdefault(Path(file).resolve(), file)
+    names = list(files.values())
+    names = [name for name in names if Path(name).name.lower() not in GEOMETRY_FILES] or names
+    if not names:
+        raise InputError("no survey file was given.")
+    return names, names if reversed_cable is True else [files[Path(f).resolve()] for f in named]
 
 
 def _as_list(paths: Any) -> list[str]:

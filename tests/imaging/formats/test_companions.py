@@ -94,6 +94,17 @@ def test_normal_and_reciprocal_files_are_one_line(samples, write, turned):
     assert survey.error_model.source == "reciprocals"
 
 
+def test_reciprocals_go_with_the_day_that_they_agree_with_best(samples, write):
+    places, values = samples["table"].places, samples["table"].values
+    files = [
+        write(table(places[:, order], wetter * values), f"{day}-{way}.csv")
+        for way, order in (("there", [0, 1, 2, 3]), ("back", [2, 3, 0, 1]))
+        for day, wetter in (("monday", 1), ("tuesday", 0.95))
+    ]
+    lines = [list(survey.origin.files) for survey in read_lines(files).surveys]
+    assert lines == [list(map(str, files[::2])), list(map(str, files[1::2]))]
+
+
 def test_the_same_sequence_twice_is_two_lines_unless_told(samples, write):
     files = [write(samples["prosys2"].text, name) for name in ("line.csv", "line.txt")]
     batch = read_lines(files)

@@ -14,6 +14,8 @@ from backsolve.imaging.reciprocals import twins_of
 # The median difference between a reading and its reciprocal, as a share, on one line.
 _AGREEING = 0.1
 _MOST_SHOTS_IN_A_PART = 2
+# Comparing each file with every other would take minutes for a year of daily surveys.
+_FILES_COMPARED = 8
 
 
 def join(parts: Sequence[Recording], name: str) -> Recording:
@@ -71,12 +73,19 @@ def reverse_cable(recording: Recording, line: Sequence[Recording], name: str) ->
 
 def seems_reversed(first: Recording, second: Recording) -> bool:
     """Whether `second` holds the reciprocals of `first` only once its cable is turned round."""
+    return _as_reciprocals(first, second)[1]
+
+
+def _as_reciprocals(first: Recording, second: Recording) -> tuple[float, bool]:
+    """The misfit of two files as each other's reciprocals, and whether a cable was reversed."""
     if not (first.kind == second.kind == "resistivity" and first.placed == second.placed):
-        return False
-    turned = reverse_cable(second, [first, second], "")
-    misfit = _misfit(first, turned, reciprocal=True)
-    as_written = min(_misfit(first, second, reciprocal=flag) for flag in (True, False))
-    return misfit < min(_AGREEING, as_written / 3)
+        return np.inf, False
+    repeats, as_written = (_misfit(first, second, reciprocal=flag) for flag in (False, True))
+    turned = _misfit(first, reverse_cable(second, [first, second], ""), reciprocal=True)
+    if turned < min(_AGREEING, repeats / 3, as_written / 3):
+        return turned, True
+    # Files that repeat each other are different lines or days, even if each has its reciprocals.
+    return np.inf if np.isfinite(repeats) else as_written, False
 
 
 def _misfit(first: Recording, second: Recording, *, reciprocal: bool) -> float:
@@ -97,35 +106,43 @@ def group_files(recordings: Mapping[str, Recording]) -> list[list[str]]:
     """Files are one line if they are single shots into one spread, or each other's reciprocals."""
     lines: list[list[str]] = []
     for name, recording in recordings.items():
-        homes = [line for line in lines if _belongs(recording, [recordings[n] for n in line])]
-        if not homes:
+        find = _same_spread if recording.kind == "refraction" else _best_reciprocals
+        if line := find(name, lines, recordings):
+            line.append(name)
+        else:
             lines.append([name])
-            continue
-        for other in homes[0]:
-            if recording.kind == "refraction" and _shared(recording, recordings[other], 0):
-                raise InputError(
-                    f"{other} and {name} hold the same shot into the same geophones, so they may "
-                    "be of one line or of two. Say --one-line, or give each line's files alone."
-                )
-        homes[-1].append(name)
     return lines
 
 
-def _belongs(recording: Recording, line: list[Recording]) -> bool:
-    first = line[0]
-    if (recording.kind, recording.placed) != (first.kind, first.placed):
-        return False
-    if recording.kind == "refraction":
-        shots = max(len(np.unique(part.layout[:, 0])) for part in (first, recording))
-        return shots <= _MOST_SHOTS_IN_A_PART and any(
-            _shared(recording, part, 1) >= 0.5 for part in line
-        )
-    if len(line) > 1:
-        return False
-    # Files that repeat each other are different lines or days, even if each has its reciprocals.
-    repeats = np.isfinite(_misfit(first, recording, reciprocal=False))
-    agree = not repeats and _misfit(first, recording, reciprocal=True) < _AGREEING
-    return bool(agree or seems_reversed(first, recording))
+def _best_reciprocals(
+    name: str, lines: list[list[str]], recordings: Mapping[str, Recording]
+) -> list[str] | None:
+    alone = [line for line in lines if len(line) == 1][-_FILES_COMPARED:]
+    misfits = [_as_reciprocals(recordings[line[0]], recordings[name])[0] for line in alone]
+    return alone[np.argmin(misfits)] if min(misfits, default=np.inf) < _AGREEING else None
+
+
+def _same_spread(
+    name: str, lines: list[list[str]], recordings: Mapping[str, Recording]
+) -> list[str] | None:
+    own = recordings[name]
+    for line in lines:
+        parts = [recordings[other] for other in line]
+        if not (_is_a_part(own) and _is_a_part(parts[0])):
+            continue
+        if any(_shared(own, part, 1) >= 0.5 for part in parts):
+            if twins := [other for other in line if _shared(own, recordings[other], 0)]:
+                raise InputError(
+                    f"{twins[0]} and {name} hold the same shot into the same geophones, so they "
+                    "may be of one line or of two. Say --one-line, or give each line's files alone."
+                )
+            return line
+    return None
+
+
+def _is_a_part(recording: Recording) -> bool:
+    picks = recording.kind == "refraction"
+    return picks and len(np.unique(recording.layout[:, 0])) <= _MOST_SHOTS_IN_A_PART
 
 
 def _shared(one: Recording, other: Recording, column: int) -> float:
