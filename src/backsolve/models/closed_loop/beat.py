@@ -10,9 +10,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+import backsolve.running.compiling  # noqa: F401
 from backsolve.arrays import Flags, Floats
+from backsolve.running.kernels import njit
 
 LEFT, RIGHT = 0, 1
 ATRIUM, VENTRICLE, ARTERY, VEIN, INFLOW, OUTFLOW = range(6)
