@@ -1,4 +1,4 @@
-"""Rosenbrock's valley, whose lowest point moves with a number that the agent is not told."""
+"""Rosenbrock's valley, whose lowest point moves with each case's `alpha`, which is not context."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-import backsolve.running.compiling  # noqa: F401
 from backsolve.arrays import Flags, Floats
+from backsolve.running import compiling  # noqa: F401
 from backsolve.running.kernels import njit
 
 LEFT, RIGHT = 0, 1
