@@ -51,11 +51,13 @@ class Descent:
             self.jacobian, self.residuals, self.roughness, offset, weights=weights, held=held
         )
 
-    def advance(self, smoothing: float, tangent: Tangent | None = None) -> float:
+    def advance(
+        self, smoothing: float, tangent: Tangent | None = None, *, tries: int = _TRIES
+    ) -> float:
         """Take one step, and give the share by which the cost fell: 0 if no step lowered it."""
         tangent = tangent or self.tangent(smoothing)
         before = self.cost(smoothing)
-        for _ in range(_TRIES):
+        for _ in range(min(tries, _TRIES)):
             step = tangent.step(smoothing, self.damping)
             promised = before - step.misfit - smoothing * step.roughness
             if promised <= 1e-5 * before:
