@@ -65,7 +65,8 @@ def test_the_section_is_at_true_scale_with_its_stations(resistivity, ax):
 def test_the_q_table_shows_each_value(resistivity, ax):
     history = resistivity.section.history
     plot.q_table(resistivity.section, ax=ax)
-    assert np.abs(ax.collections[0].get_array()).max() == np.abs(history.q_values).max() > 0
+    assert_allclose(ax.images[0].get_array().T, history.q_values)
+    assert ax.get_yticklabels()[0].get_text() == history.actions[0]
 
 
 def test_travel_times_are_the_picks_in_milliseconds(refraction, ax):

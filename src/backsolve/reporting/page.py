@@ -102,7 +102,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_finalised,
     )
-    helpers = (wording.number, wording.counted, wording.listed, data_address, breakable)
+    helpers = (wording.number, wording.hundredths, wording.counted, wording.listed, data_address)
     environment.filters.update({helper.__name__: helper for helper in helpers})
     script = (files(__package__) / "templates" / "sort.js").read_text(encoding="utf-8")
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

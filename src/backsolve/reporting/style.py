@@ -37,7 +37,7 @@ def literal(text: object, length: int = 40) -> str:
     return shortened(text, length).replace("$", r"\$")
 
 
-def dots(ax: Axes, x: Floats, y: Floats, colour: str, **style: Any) -> None:
+def dots(ax: Axes, x: np.ndarray, y: np.ndarray, colour: str, **style: Any) -> None:
     """Markers that grow smaller and fainter as they grow many."""
     crowded = len(x) > 300
     defaults: dict[str, Any] = {

@@ -24,6 +24,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{float(text):.0f}" if 0 < int(exponent) < 6 else f"{mantissa}e{int(exponent)}"
 
 
+def hundredths(value: float) -> str:
+    """For a misfit, which is read against 1."""
+    return f"{value:.2f}" if value < 100 else number(value)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

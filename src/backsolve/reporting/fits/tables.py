@@ -12,7 +12,7 @@ from backsolve.calibration.results import ON_A_BOUND, CaseFit, Fits
 from backsolve.calibration.run import Run
 from backsolve.reporting.fits.cohort import comparison, measured_outputs
 from backsolve.reporting.page import Table, breakable, status_cell
-from backsolve.reporting.wording import counted, listed, number, shortened
+from backsolve.reporting.wording import counted, hundredths, listed, number, shortened
 
 MOST_ROWS = 10_000
 MOST_ROWS_WITH_INTERVALS = 2_000
@@ -48,7 +48,7 @@ def targets(fits: Fits) -> Table:
             pair = measured[0], measured[0] + difference[0]
             middle = [number(value, 4) if len(measured) == 1 else "curve" for value in pair]
         rms = number(np.sqrt(np.mean(difference**2)), 2)
-        rows.append([name, fits.problem.margins[name], *middle, rms, number(misfits.max())])
+        rows.append([name, fits.problem.margins[name], *middle, rms, hundredths(misfits.max())])
     middle = ["Measured", "Fitted"] if alone else ["Cases", "Within tolerance"]
     return Table(["Target", "Tolerance", *middle, "RMS difference", "Worst (tolerances)"], rows)
 
@@ -121,7 +121,7 @@ def _outcome(fit: CaseFit) -> tuple[str, str]:
     notes = [f"misses {listed(missed, 3)}"] if missed else []
     if fit.finding.rivals:
         notes.append(counted(len(fit.finding.rivals), "other solution"))
-    return f"{misfits.max():.2f}", "; ".join(filter(None, [*notes, fit.remark]))
+    return hundredths(misfits.max()), "; ".join(filter(None, [*notes, fit.remark]))
 
 
 def _estimate(numbers: list[float], is_open: bool, interval: bool) -> Markup:

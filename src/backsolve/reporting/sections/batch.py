@@ -7,7 +7,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from backsolve.reporting.page import Table, render, status_cell
-from backsolve.reporting.wording import number, rms_residual, shortened
+from backsolve.reporting.wording import hundredths, number, rms_residual, shortened
 
 HEADERS = ("Line", "Status", "Readings", "Left out", "Residual", "χ²", "Depth seen (m)")
 
@@ -27,6 +27,6 @@ def _row(line: Mapping[str, Any]) -> list[object]:
         f"{line['readings']:,}",
         f"{line['dropped'] + len(line['rejected_readings']):,}",
         rms_residual(line),
-        number(line["chi2"]),
+        hundredths(line["chi2"]),
         number(line["depth_of_investigation_m"], 2),
     ]

@@ -1,10 +1,11 @@
 """Figures of the ground, at true scale and with what the readings do not see faded."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, ListedColormap
 from matplotlib.markers import CARETDOWN
 
@@ -21,7 +22,8 @@ Span: TypeAlias = tuple[float, float]
 SIZE = (9, 3.5)
 # Without magma's black end, on which stations and the edge of the seen ground would be lost.
 UNCERTAINTY_COLOURS = ListedColormap(colormaps["magma"](np.linspace(1, 0.25, 128)))
-MOST_VECTOR_CELLS = 8000
+BARE_GROUND = "#ece6da"
+MOST_VECTOR_CELLS = 12_000
 MOST_RAYS = 2000
 SHOWN_BELOW_SEEN = 1.2
 
@@ -38,7 +40,7 @@ def section(
     """The section with its topography and stations.
 
     limits: the values at the ends of the colour scale. between: the stretch of line, in metres.
-    depth_to: draw where the ground first passes this value, with its 90% band.
+    depth_to: draw where the ground first passes this value, with its 90% range dotted.
     """
     view = _View(section, ax, between)
     scale = scale_of(section, limits)
@@ -64,13 +66,13 @@ def rays(section: Section, *, ax: Axes | None = None, between: Span | None = Non
     if not hasattr(section.physics, "rays"):
         raise InputError(f"a {section.survey.kind} section has no rays. Draw its pseudosection.")
     view = _View(section, ax, between)
-    view.fill(section.model, scale_of(section), "viridis", "Velocity (m/s)")
+    view.ax.fill_between(view.x[:, 0], view.z[:, -1], view.z[:, 0], color=BARE_GROUND, linewidth=0)
     paths = section.physics.rays(section.model)
     paths = [paths[i] for i in style.spread_evenly(len(paths), MOST_RAYS)]
-    x, z = style.joined(paths)
-    # A pale edge keeps the rays visible on both ends of the colour scale.
-    for colour, width, alpha in (("white", 0.7, 0.5), (style.INK, 0.25, 1)):
-        view.ax.plot(x, z, color=colour, linewidth=width, alpha=alpha, zorder=3.5, rasterized=True)
+    # Translucent, so that the ground darkens where many cross.
+    alpha = float(np.clip(10 / len(paths) ** 0.5, 0.2, 0.8))
+    look: dict[str, Any] = {"linewidths": 0.4, "alpha": alpha, "zorder": 3.5, "rasterized": True}
+    view.ax.add_collection(LineCollection(paths, colors=style.BLUE, **look), autolim=False)
     return view.finish()
 
 
@@ -103,7 +105,7 @@ def window(section: Section, between: Span | None = None) -> tuple[Span, Span, f
 
 
 class _View:
-    """A mesh through the cells' centres and edges that follows every bend of the ground."""
+    """A mesh through the cells' centres that follows every bend of the ground."""
 
     def __init__(self, section: Section, ax: Axes | None, between: Span | None) -> None:
         self.section, self.ax = section, style.given_or_new(ax, SIZE)
@@ -115,8 +117,8 @@ class _View:
                 f"between: got {between!r}, but the line runs from {number(grid.x_edges[0])} to "
                 f"{number(grid.x_edges[-1])} m. Give a stretch of it, left end first."
             )
-        x = np.unique(np.clip(np.r_[grid.x_edges, grid.x, grid.ground[:, 0]], *ends))
-        depth = np.unique(np.minimum(np.r_[grid.depth_edges, grid.depth], bottom))
+        x = np.unique(np.clip(np.r_[ends, grid.x, grid.ground[:, 0]], *ends))
+        depth = np.unique(np.minimum(np.r_[0, grid.depth, bottom], bottom))
         self.x, self.depth = np.meshgrid(x, depth, indexing="ij")
         self.z = grid.elevation(self.x) - self.depth
         self.ax.set(xlim=across, ylim=heights, aspect="equal")
@@ -167,13 +169,9 @@ class _View:
 def _draw_horizon(ax: Axes, section: Section, value: float) -> None:
     horizon = section.depth_to(value)
     x, ground = horizon["x"], horizon["ground"]
-    # Where only the shallower bound is reached, the band is open downwards.
     bottom = window(section)[2]
-    deepest = horizon["depth_high"].fillna(bottom).clip(upper=bottom)
-    shallowest = horizon["depth_low"].clip(upper=deepest)
-    ax.fill_between(x, ground - shallowest, ground - deepest, color="white", alpha=0.35, lw=0)
     for depth in (horizon["depth_low"], horizon["depth_high"]):
-        ax.plot(x, ground - depth.where(depth <= bottom), ":", color="white", lw=0.8)
+        ax.plot(x, ground - depth.where(depth <= bottom), ":", color="white", lw=1)
     line = ground - horizon["depth"].where(horizon["depth"] <= bottom)
     ax.plot(x, line, color="white", linewidth=2.4)
     label = f"{number(value, 6)} {unit_symbol(section.physics.unit)}"

@@ -159,7 +159,7 @@ def _map_readings(
         ax.set(xlabel="Distance (m)", ylabel="Pseudo-depth (m)")
         ax.yaxis.set_inverted(True)
     line = np.nanmin(places), np.nanmax(places)
-    size = np.clip(0.9 * ax.bbox.width * 72 / ax.figure.dpi / len(np.unique(layout)), 1.5, 6.5)
+    size = np.clip(ax.bbox.width * 72 / ax.figure.dpi / len(np.unique(layout)), 1.5, 7.5)
     colours = ScalarMappable(norm, colormaps[cmap].resampled(33))
     faces = colours.to_rgba(values[survey.valid])
     ax.scatter(x, y, size**2, faces, marker="s", linewidths=0, rasterized=True)

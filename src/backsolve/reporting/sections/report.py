@@ -15,7 +15,7 @@ from backsolve.reporting.sections import ground, readings, search
 from backsolve.reporting.sections.colours import unit_symbol
 from backsolve.reporting.sections.exports import reasons_left_out
 from backsolve.reporting.sheet import WIDTH, Margins, Panel, Sheet
-from backsolve.reporting.wording import listed, number, rms_residual
+from backsolve.reporting.wording import hundredths, listed, number, rms_residual
 
 BESIDE_A_BAR = Margins(left=0.58, right=0.82, top=0.1)
 TITLED = Margins(left=0.58, right=0.82)
@@ -133,5 +133,5 @@ def _moves(section: Section) -> Table:
     for trial in section.history.trials if section.history else ():
         if trial.cost < lowest:
             lowest = trial.cost
-            rows.append([trial.move, trial.round, number(trial.chi2), number(trial.cost, 4)])
-    return Table(["Move that led", "Round", "χ²", "Cost"], rows[-8:])
+            rows.append([trial.move, trial.round, hundredths(trial.chi2), number(trial.cost, 4)])
+    return Table(["Move that lowered the cost", "Round", "χ²", "Cost"], rows[-8:])

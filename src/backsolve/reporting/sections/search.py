@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from backsolve.errors import InputError
@@ -10,6 +11,7 @@ from backsolve.imaging.history import History
 from backsolve.imaging.section import Section
 from backsolve.reporting import style
 
+SHADES = colormaps["Blues"].resampled(32)
 SLANTED: dict[str, Any] = {
     "rotation": 50,
     "ha": "right",
@@ -38,16 +40,21 @@ def search_history(section: Section, *, ax: Axes | None = None) -> Axes:
 
 
 def q_table(section: Section, *, ax: Axes | None = None) -> Axes:
-    """What each move is expected to gain in each state, as the search left it."""
+    """What each move is expected to gain in each state, as the search left it.
+
+    A dot marks a state's highest value.
+    """
     history, ax = _history_of(section), style.given_or_new(ax, (9, 4))
-    reach = np.abs(history.q_values).max(initial=1e-12)
-    cells = ax.pcolormesh(history.q_values.T, cmap="RdBu", vmin=-reach, vmax=reach)
-    cells.set(edgecolor="white", linewidth=0.3)
+    values, (states, moves) = history.q_values, history.q_values.shape
+    cells = ax.imshow(values.T, cmap=SHADES, aspect="auto", interpolation="none")
+    preferring = np.flatnonzero((values == values.max(axis=1, keepdims=True)).sum(axis=1) == 1)
+    best = values.argmax(axis=1)[preferring]
+    style.dots(ax, preferring, best, style.AMBER, markeredgecolor="white", markeredgewidth=0.5)
     for axis, names, look in ((ax.xaxis, history.states, SLANTED), (ax.yaxis, history.actions, {})):
         shown = style.spread_evenly(len(names), 40)
-        axis.set_ticks(shown + 0.5, [style.literal(names[i], 24) for i in shown], **look)
-    ax.set(xlabel="State", ylabel="Move", ylim=(len(history.actions), 0))
-    ax.tick_params(length=0)
+        axis.set_ticks(shown, [style.literal(names[i], 24) for i in shown], **look)
+    ax.set(xlabel="State", ylabel="Move", xlim=(-0.5, states - 0.5), ylim=(moves - 0.5, -0.5))
+    ax.tick_params(bottom=False, left=False)
     ax.spines[:].set_visible(False)
     style.plain_ticks(style.colour_bar(ax, cells, "Value (reward)").ax.yaxis)
     return ax
