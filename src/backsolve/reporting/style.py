@@ -86,7 +86,8 @@ class _RoundFactors(Locator):
 
 def plain_ticks(axis: Axis, most: int = 5, *, whole: bool = False) -> None:
     """A few round numbers, written out in full, on either kind of scale."""
-    even = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
+    steps = [1, 2, 5, 10] if whole or most > 4 else [1, 2, 2.5, 5, 10]
+    even = MaxNLocator(most, steps=steps, integer=whole, min_n_ticks=1 if whole else 2)
     axis.set_major_locator(_RoundFactors(most) if axis.get_scale() == "log" else even)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 9)))
