@@ -155,8 +155,7 @@ class Section:
             "error_model": vars(survey.error_model),
             "depth_of_investigation_m": float(seen_depths.max()),
             "cells": self.grid.size,
-            "forward_solves": self.inversion.solves
-            + (sum(trial.solves for trial in self.history.trials) if self.history else 0),
+            "forward_solves": self.inversion.solves + (self.history.solves if self.history else 0),
             "notes": list(survey.notes),
             "settings": self.settings,
         }

@@ -18,6 +18,8 @@ MOSAIC_SOLVES = {False: 5, True: 7}
 DRAWN_PAIRS = 12
 # A sketch is checked on the fine grid if it is within this much of its rival, for each reading.
 CONTENDER = 0.35
+# It is checked again if the refit that follows lowers its cost by more than this.
+SMALL_CORRECTION = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +63,11 @@ def refine(
     """Iterate until converged, or roughly so if the cost stays far above the `rival`'s."""
     if isinstance(earth, Mosaic):
         return _refine_mosaic(site, earth, min(solves, MOSAIC_SOLVES[earth.sharp]))
-    posterior, costs = _converge(Posterior.solved(site, earth), solves - 1, rival)
+    posterior, costs = _converge(Posterior.solved(site, earth), max(solves - 1, 1), rival)
+    spent = len(costs)
     if posterior.cost < rival + CONTENDER * len(posterior.residuals):
-        posterior, later = _converge(posterior.corrected(), solves - len(costs), rival)
-        costs += later
+        posterior, checks = _confirm(posterior, solves - spent, rival)
+        spent += checks
     return Candidate(
         posterior.sketch,
         posterior.model,
@@ -72,7 +75,7 @@ def refine(
         posterior.cost,
         costs[: EARLY_ITERATIONS + 1][-1],
         posterior.freedom,
-        len(costs),
+        spent,
         posterior.draws(DRAWN_PAIRS, rng),
         posterior.site.offset,
     )
@@ -87,8 +90,24 @@ def _converge(start: Posterior, solves: int, rival: float) -> tuple[Posterior, l
     return posterior, costs
 
 
+def _confirm(posterior: Posterior, solves: int, rival: float) -> tuple[Posterior, int]:
+    """Check on the fine grid and refit, in turn. What is given back has always been checked."""
+    best, spent = posterior.corrected(), 1
+    while solves - spent >= 2 and best.promise > _enough(best.cost, rival) + 1:
+        moved, costs = _converge(best, solves - spent, rival)
+        checked, spent = moved.corrected(), spent + len(costs)
+        best, before = min(best, checked, key=lambda option: option.cost), best.cost
+        if best.cost > before - SMALL_CORRECTION:
+            break
+    return best, spent
+
+
+def _enough(cost: float, rival: float) -> float:
+    return max(1.5, 0.1 * (cost - rival))
+
+
 def _has_settled(posterior: Posterior, costs: list[float], rival: float) -> bool:
-    enough = max(1.5, 0.1 * (costs[-1] - rival))
+    enough = _enough(costs[-1], rival)
     if posterior.promise < enough and posterior.trait_gain < enough:
         return True
     return len(costs) >= 5 and costs[-4] - costs[-1] < 1.5 * enough
@@ -97,7 +116,7 @@ def _has_settled(posterior: Posterior, costs: list[float], rival: float) -> bool
 def _refine_mosaic(site: Site, mosaic: Mosaic, solves: int) -> Candidate:
     descent, surprises = mosaic.descent(site), []
     for _ in range(solves - 1):
-        mosaic = mosaic.advanced(descent)
+        mosaic = mosaic.advanced(descent, solves - descent.solves)
         surprises.append(surprise_of(descent.residuals))
         if descent.solves >= solves:
             break

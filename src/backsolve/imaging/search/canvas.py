@@ -4,26 +4,26 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from backsolve.arrays import Floats
 from backsolve.imaging.grid import Grid
-
-# An edge is spread over a cell and a half, so that cells change smoothly as it moves.
-EDGE_CELLS = 1.5
+from backsolve.running.kernels import njit
 
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
     """reach: how deep the readings see, in metres. spacing: between stations.
 
-    level: the logarithm of a typical value of this ground.
+    level: the logarithm of a typical value. rise: the starting model's, down to the reach.
+    blur: over how many cells an edge is spread, so that cells change smoothly as it moves.
     """
 
     grid: Grid
     reach: float
     spacing: float
     level: float
+    rise: float
+    blur: float = 2.2
 
     @cached_property
     def length(self) -> float:
@@ -58,28 +58,31 @@ class Canvas:
         columns, layers = self.grid.shape
         depths, sides = np.empty((2, len(top), columns, 1)), np.empty((2, len(top), 1, layers))
         depths[0], depths[1], sides[0], sides[1] = top, base, left, right
-        return _cover(self.grid.x_edges, self.grid.depth_edges, depths[..., 0], sides[:, :, 0])
+        edges = self.grid.x_edges, self.grid.depth_edges
+        return _cover(*edges, depths[..., 0], sides[:, :, 0], self.blur)
 
 
 @njit(cache=True)
-def _cover(x_edges: Floats, depth_edges: Floats, depths: Floats, sides: Floats) -> Floats:
+def _cover(
+    x_edges: Floats, depth_edges: Floats, depths: Floats, sides: Floats, blur: float
+) -> Floats:
     """depths: (2, sets, columns). sides: (2, sets, layers)."""
     _, sets, columns = depths.shape
     shares = np.empty((sets, columns, sides.shape[2]))
     for k in range(sets):
         for i in range(columns):
             for j in range(sides.shape[2]):
-                share = _between(depth_edges, j, depths[0, k, i], depths[1, k, i])
+                share = _between(depth_edges, j, depths[0, k, i], depths[1, k, i], blur)
                 if share != 0:
-                    share *= _between(x_edges, i, sides[0, k, j], sides[1, k, j])
+                    share *= _between(x_edges, i, sides[0, k, j], sides[1, k, j], blur)
                 shares[k, i, j] = share
     return shares
 
 
 @njit(cache=True)
-def _between(edges: Floats, cell: int, start: float, end: float) -> float:
+def _between(edges: Floats, cell: int, start: float, end: float, blur: float) -> float:
     centre = (edges[cell] + edges[cell + 1]) / 2
-    steepness = 1 / (EDGE_CELLS * (edges[cell + 1] - edges[cell]))
+    steepness = 1 / (blur * (edges[cell + 1] - edges[cell]))
     past_start = min(max((centre - start) * steepness + 0.5, 0.0), 1.0)
     past_end = min(max((centre - end) * steepness + 0.5, 0.0), 1.0)
     return past_start**2 * (3 - 2 * past_start) - past_end**2 * (3 - 2 * past_end)

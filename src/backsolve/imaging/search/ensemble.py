@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.search.candidate import Candidate
+from backsolve.imaging.search.canvas import Canvas
 from backsolve.imaging.search.kinds import KINDS, kind_of
 from backsolve.imaging.search.site import Site
 from backsolve.imaging.search.sketch import Sketch
@@ -30,30 +31,37 @@ class Record(NamedTuple):
     readings: int
 
     def first(self, count: int) -> "Record":
-        *columns, distances, readings = self
-        return Record(*(c[:count] for c in columns), distances[:count, :count], readings)  # type: ignore
+        columns = {name: getattr(self, name)[:count] for name in self._fields[:-2]}
+        return self._replace(**columns, distances=self.distances[:count, :count])
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """means, variances: (candidates, fine cells)."""
+    """means, variances: (candidates, cells of `canvas`). visibility: per cell."""
 
     record: Record
     means: Floats
     variances: Floats
+    canvas: Canvas
+    visibility: Floats
 
     @classmethod
     def of(cls, site: Site, candidates: list[Candidate]) -> Self:
-        means, variances = np.array([c.spread_out(site) for c in candidates]).transpose(1, 0, 2)
-        seen = (site.refined(site.visibility) ** 2 + 1e-9) * site.fine_canvas.grid.areas
+        pictures = np.array([candidate.spread_out(site) for candidate in candidates], np.float32)
+        means, variances = pictures.transpose(1, 0, 2)
+        visibility = site.refined(site.visibility)
+        seen = (visibility**2 + 1e-9) * site.fine_canvas.grid.areas
         seen /= seen.sum()
         earths = [candidate.earth for candidate in candidates]
+        costs, chi2, freedom = np.array([(c.cost, c.chi2, c.freedom) for c in candidates]).T
         record = Record(
             np.array([KINDS.index(kind_of(earth)) for earth in earths]),
-            *np.array([(c.cost, c.chi2, c.freedom) for c in candidates]).T,
+            costs,
+            chi2,
+            freedom,
             np.array([len(e.units + e.washes) if isinstance(e, Sketch) else 0 for e in earths]),
             np.sqrt(variances @ seen),
             squareform(pdist(means * np.sqrt(seen))),
-            len(site.misfit.observed),
+            site.readings,
         )
-        return cls(record, means, variances)
+        return cls(record, means, variances, site.fine_canvas, visibility)

@@ -1,25 +1,32 @@
 """From a local inversion to the section of a search."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from backsolve.imaging.local.inversion import Inversion
+from backsolve.imaging.local.solver import invert_locally
+from backsolve.imaging.search import windows
+from backsolve.imaging.search.blend import Blend
 from backsolve.imaging.search.candidate import Candidate
-from backsolve.imaging.search.ensemble import Ensemble
-from backsolve.imaging.search.loop import carry_out, run_loop
+from backsolve.imaging.search.loop import Order, Workers, carry_out, run_loop
+from backsolve.imaging.search.lore import Lore
 from backsolve.imaging.search.mosaic import Mosaic
-from backsolve.imaging.search.moves import MOVES
 from backsolve.imaging.search.polishing import polish
 from backsolve.imaging.search.published import Published, descend
 from backsolve.imaging.search.site import Site
-from backsolve.imaging.search.structural import STATES, Structural
+from backsolve.imaging.search.structural import USUAL_BUDGET, Structural
 from backsolve.imaging.section import Section
+from backsolve.imaging.survey import Survey
 from backsolve.running.pool import Placement
+from backsolve.running.progress import Progress
 from backsolve.running.threads import with_one_blas_thread
 
-METHODS = ("search", "perturb")
-DEFAULT_BUDGET = 300
+# Above this many entries in the Jacobian, the default budget falls, but to no less than half.
+USUAL_SIZE = 4e6
 
 
 @with_one_blas_thread
@@ -32,25 +39,76 @@ def search(
     seed: int = 0,
     show: bool = False,
 ) -> Section:
-    site, rng = Site.of(inversion), np.random.default_rng(seed)
-    budget = budget or DEFAULT_BUDGET
-    with (placement or Placement()).open(partial(carry_out, site)) as pool:
-        if method == "perturb":
-            first = descend(site, Mosaic.plain(site), solves=1)
-            outcome = run_loop(first, Published(first), pool.map, budget=budget, rng=rng)
-            best = min(outcome.candidates, key=lambda candidate: candidate.cost)
-            return Section(inversion, best.model, method, history=outcome.history)
-        first = Candidate.plain(site)
-        values = np.outer(np.tile([1, 0.6, 0.35, 0.15], len(STATES) // 4), np.ones(len(MOVES)))
-        values[:4] = 1
-        policy = Structural(first, 0.03 * values)
-        outcome = run_loop(first, policy, pool.map, budget=budget, rng=rng)
-    ensemble = Ensemble.of(site, outcome.candidates)
-    trust = np.exp((ensemble.record.costs.min() - ensemble.record.costs) / 15)
-    trust /= trust.sum()
-    blend = trust @ ensemble.means
-    doubt = np.sqrt(trust @ (ensemble.variances + (ensemble.means - blend) ** 2))
-    chi2 = min(1.05 * trust @ ensemble.record.chi2, max(first.chi2, 1.08))
-    model, _ = polish(site, blend, doubt, chi2)
-    band = model - 1.645 * doubt, model + 1.645 * doubt
-    return Section(inversion, model, method, band, outcome.history, site.fine_canvas.grid)
+    """method: "search" or "perturb". budget: the most forward solves of the loop."""
+    site, placement = Site.of(inversion), placement or Placement()
+    if method == "perturb":
+        return _perturb(inversion, site, budget or _usual_budget(site), placement, seed, show)
+    if pieces := windows.cut(inversion.survey):
+        each = budget and budget // len(pieces)
+        limits = tuple(np.exp(inversion.limits))
+        with (
+            placement.open(partial(_search_piece, limits, each, seed)) as pool,
+            Progress("Searching the line, piece by piece", len(pieces), show=show) as progress,
+        ):
+            blends = []
+            for blend in pool.map(pieces):
+                blends.append(blend)
+                progress.advance()
+        return finish(inversion, site, windows.join(site, blends))
+    return finish(inversion, site, _search_line(site, budget, placement, seed, show))
+
+
+def finish(inversion: Inversion, site: Site, blend: Blend) -> Section:
+    model, solves = polish(site, blend.model, blend.reaches.sum(axis=0), blend.chi2)
+    band = model - blend.reaches[0], model + blend.reaches[1]
+    history = replace(blend.history, other_solves=blend.history.other_solves + solves)
+    return Section(inversion, model, "search", band, history, blend.grid)
+
+
+def _search_line(
+    site: Site, budget: int | None, placement: Placement, seed: int, show: bool
+) -> Blend:
+    budget = _usual_budget(site) if budget is None else budget
+    first, lore = Candidate.plain(site), Lore.read()
+    policy = Structural(first, lore.values, readings=site.readings, budget=budget)
+    with _workers(site, placement, budget, show) as workers:
+        outcome = run_loop(first, policy, workers, budget=budget, rng=np.random.default_rng(seed))
+    return Blend.of(site, outcome, lore)
+
+
+@with_one_blas_thread
+def _search_piece(
+    limits: tuple[float, float], budget: int | None, seed: int, piece: Survey
+) -> Blend:
+    inversion = invert_locally(piece, limits=limits)
+    return _search_line(Site.of(inversion), budget, Placement(), seed, show=False)
+
+
+def _perturb(
+    inversion: Inversion, site: Site, budget: int, placement: Placement, seed: int, show: bool
+) -> Section:
+    first, rng = descend(site, Mosaic.plain(site), solves=1), np.random.default_rng(seed)
+    with _workers(site, placement, budget, show) as workers:
+        outcome = run_loop(first, Published(first), workers, budget=budget, rng=rng)
+    best = min(outcome.candidates, key=lambda candidate: candidate.cost)
+    return Section(inversion, best.model, "perturb", history=outcome.history)
+
+
+def _usual_budget(site: Site) -> int:
+    size = site.readings * site.canvas.grid.size
+    return int(round(USUAL_BUDGET * np.clip(np.sqrt(USUAL_SIZE / size), 0.5, 1), -1))
+
+
+@contextmanager
+def _workers(site: Site, placement: Placement, budget: int, show: bool) -> Iterator[Workers]:
+    with (
+        placement.open(partial(carry_out, site)) as pool,
+        Progress("Searching", budget, show=show) as progress,
+    ):
+
+        def work(orders: list[Order]) -> Iterator[Candidate]:
+            for order, child in zip(orders, pool.map(orders), strict=True):
+                progress.update(progress.done + child.solves + order.move.solves, "forward solves")
+                yield child
+
+        yield work

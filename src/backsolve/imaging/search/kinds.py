@@ -2,6 +2,7 @@
 
 from backsolve.imaging.search.candidate import Earth
 from backsolve.imaging.search.mosaic import Mosaic
+from backsolve.imaging.search.parts.base import Part
 from backsolve.imaging.search.parts.body import Body
 from backsolve.imaging.search.parts.interface import Interface
 from backsolve.imaging.search.parts.plume import Plume
@@ -9,7 +10,12 @@ from backsolve.imaging.search.parts.texture import Texture
 
 PICTURES = ("plain", "bedded", "sharp", "smooth")
 KINDS = (*PICTURES, "layers", "bodies", "plumes", "mixed", "textured")
-_PARTS = {"layers": Interface, "bodies": Body, "plumes": Plume, "smooth": Texture}
+_PARTS: dict[str, type[Part]] = {
+    "layers": Interface,
+    "bodies": Body,
+    "plumes": Plume,
+    "smooth": Texture,
+}
 
 
 def family_of(earth: Earth) -> frozenset[str]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,9 +13,12 @@ from backsolve.imaging.search.candidate import Candidate
 from backsolve.imaging.search.moves.base import Move
 from backsolve.imaging.search.site import Site
 from backsolve.learning.q_table import QTable
+from backsolve.running.threads import with_one_blas_thread
 
 EPSILON_KEPT = 0.75
 FEWEST_SOLVES = 4
+# A physics keeps work arrays, which the threads of an executor would share.
+_ONE_AT_A_TIME = Lock()
 
 
 class Venture(NamedTuple):
@@ -77,10 +81,12 @@ class Outcome:
     history: History
 
 
+@with_one_blas_thread
 def carry_out(site: Site, order: Order) -> Candidate:
     rng, site = np.random.default_rng(order.seed), replace(site, offset=order.parent.offset)
-    earth = order.move.make(site, order.parent, rng)
-    return order.refine(site, earth, solves=order.solves, rival=order.rival, rng=rng)
+    with _ONE_AT_A_TIME:
+        earth = order.move.make(site, order.parent, rng)
+        return order.refine(site, earth, solves=order.solves, rival=order.rival, rng=rng)
 
 
 def run_loop(

@@ -54,7 +54,7 @@ class Mosaic:
         kept = np.mean([np.mean(w * e) for w, e in zip(weights, energies, strict=True)]) / usual
         return Roughness(along * weights[0] / max(kept, 0.1), down * weights[1] / max(kept, 0.1))
 
-    def advanced(self, descent: Descent) -> "Mosaic":
+    def advanced(self, descent: Descent, tries: int) -> "Mosaic":
         """After one iteration, with the smoothing moved towards the greatest evidence."""
         descent.roughness = self.penalty()
         tangent = descent.tangent(self.smoothing)
@@ -62,7 +62,7 @@ class Mosaic:
         noise = max(step.misfit / max(len(descent.response) - freedom, 1), LEAST_NOISE)
         change = freedom * noise / (self.smoothing * step.roughness + 1e-9)
         change = np.clip(change, 1 / BOLDEST_SMOOTHING_CHANGE, BOLDEST_SMOOTHING_CHANGE)
-        descent.advance(self.smoothing * change, tangent)
+        descent.advance(self.smoothing * change, tangent, tries=tries)
         return replace(self, model=descent.model, smoothing=self.smoothing * change)
 
     def evidence(self, descent: Descent) -> tuple[float, float]:

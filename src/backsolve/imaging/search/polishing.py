@@ -19,7 +19,7 @@ def polish(site: Site, blend: Floats, doubt: Floats, chi2: float) -> tuple[Float
 
     All three are on the fine grid. Also gives the forward solves that were spent.
     """
-    coarse, goal = site.coarsened(blend), chi2 * len(site.misfit.observed)
+    coarse, goal = site.coarsened(blend), chi2 * site.readings
     best, residuals, solves = blend, site.fine_misfit.residuals(blend), 1
     if residuals @ residuals <= goal:
         return best, solves

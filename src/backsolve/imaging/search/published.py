@@ -19,7 +19,7 @@ def descend(site: Site, mosaic: Mosaic, *, solves: int, **_: object) -> Candidat
     descent = mosaic.descent(site)
     costs = [descent.cost(mosaic.smoothing)]
     while descent.solves < solves:
-        gain = descent.advance(mosaic.smoothing)
+        gain = descent.advance(mosaic.smoothing, tries=solves - descent.solves)
         costs.append(descent.cost(mosaic.smoothing))
         if gain < STATIONARY_CHANGE / 5:
             break

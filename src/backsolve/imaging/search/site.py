@@ -49,7 +49,10 @@ class Site:
         visibility = inversion.visibility()
         level = float(np.average(inversion.model, weights=visibility + 1e-9))
         spacing = float(np.median(np.diff(grid.ground[:, 0])))
-        canvas = Canvas(grid, REACH * float(grid.depth_edges[-1]), spacing, level)
+        reach = REACH * float(grid.depth_edges[-1])
+        profile = inversion.reference.reshape(grid.shape).mean(axis=0)
+        rise = float(np.interp(reach, grid.depth, profile) - profile[0])
+        canvas = Canvas(grid, reach, spacing, level, rise)
         # A wild trial must not overflow the physics.
         lowest = max(inversion.limits[0], inversion.model.min() - 5)
         highest = min(inversion.limits[1], inversion.model.max() + 5)
@@ -57,7 +60,7 @@ class Site:
             inversion.draft,
             canvas,
             replace(inversion.misfit, physics=type(physics)(physics.survey, fine)),
-            replace(canvas, grid=fine),
+            replace(canvas, grid=fine, blur=1.1),
             inversion.model,
             inversion.reference,
             inversion.roughness,
@@ -65,6 +68,10 @@ class Site:
             (lowest, highest),
             visibility,
         )
+
+    @property
+    def readings(self) -> int:
+        return len(self.misfit.observed)
 
     def clip(self, model: Floats) -> Floats:
         return np.clip(model, *self.limits)

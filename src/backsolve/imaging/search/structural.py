@@ -12,13 +12,16 @@ from backsolve.imaging.search.loop import Policy, Venture
 from backsolve.imaging.search.moves import MOVES
 from backsolve.learning.q_table import QTable, epsilon_greedy
 
-STANDINGS = ("best", "close", "behind", "far behind")
-# How far above the lowest cost each standing but the last may lie.
-STANDING_GAPS = (0, 30, 300)
+STANDINGS = ("best", "close", "behind", "far behind", "outclassed")
+# How far above the lowest cost each standing but the last may lie, for each reading.
+STANDING_GAPS = np.array([0, 0.05, 0.4, 1.0])
 STATES = [f"{kind}, {standing}" for kind, standing in product(KINDS, STANDINGS)]
 # A cost lower by less than this is no evidence of anything.
 SIGNIFICANT = 3.0
 GREATEST_REWARD = 0.03
+DISCOUNT = 0.9
+USUAL_BUDGET = 400
+LONG_SHOT = 0.005
 
 
 class Structural(Policy):
@@ -28,10 +31,13 @@ class Structural(Policy):
     solves. Moves of no value are made only to explore.
     """
 
-    def __init__(self, first: Candidate, values: Floats, *, epsilon: float = 0.1) -> None:
-        self.table = QTable(values.copy(), rate=0.1, discount=0.9)
+    def __init__(self, first: Candidate, values: Floats, *, readings: int, budget: int) -> None:
+        # A generous budget says that solves are cheap, which makes long shots worth a try.
+        values = values + LONG_SHOT * max(0, 1 - USUAL_BUDGET / max(budget, 1))
+        self.table = QTable(values, rate=0.1, discount=DISCOUNT)
         self.states, self.actions = STATES, list(MOVES)
-        self.epsilon, self.iterations, self.patience = epsilon, 18, 6
+        self.epsilon, self.iterations, self.patience = 0.15, 20, max(4, budget // 100)
+        self.gaps = readings * STANDING_GAPS
         self.refine = refine
         self.leaders = {family_of(first.earth): first}
         self.tried: Counter[tuple[Candidate, str]] = Counter()
@@ -43,7 +49,7 @@ class Structural(Policy):
         return min(leader.cost for leader in self.leaders.values())
 
     def state_of(self, candidate: Candidate) -> int:
-        standing = int(np.searchsorted(STANDING_GAPS, candidate.cost - self.lowest_cost))
+        standing = int(np.searchsorted(self.gaps, candidate.cost - self.lowest_cost))
         return KINDS.index(kind_of(candidate.earth)) * len(STANDINGS) + standing
 
     def options(self) -> list[Venture]:
@@ -72,8 +78,8 @@ class Structural(Policy):
 
     def rewards(self, venture: Venture, child: Candidate) -> tuple[float, float]:
         """The truth is unknown here, so a fall in cost stands in for a fall in error."""
-        falls = venture.parent.cost - np.array([child.early_cost, child.cost])
-        short, long = GREATEST_REWARD * np.tanh(np.maximum(falls, 0) / STANDING_GAPS[1])
+        falls = self.lowest_cost - np.array([child.early_cost, child.cost])
+        short, long = GREATEST_REWARD * np.tanh(np.maximum(falls, 0) / self.gaps[1])
         return float(short) / 2, float(long) / 2
 
     def hear(self, ventures: list[Venture], children: list[Candidate]) -> bool:
@@ -83,7 +89,7 @@ class Structural(Policy):
                 self.leaders[family_of(child.earth)] = child
                 promoted.append(child)
         self.promoted |= {child: self.state_of(child) for child in promoted}
-        return any(child.cost < before + STANDING_GAPS[2] for child in promoted)
+        return any(child.cost < before + self.gaps[2] for child in promoted)
 
     def _leads(self, child: Candidate, parent: Candidate) -> bool:
         """A sketch that has only gained a useless part would repeat its parent's line."""

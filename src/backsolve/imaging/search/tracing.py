@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from backsolve.arrays import Floats
 from backsolve.imaging.search.parts.frame import Frame
-from backsolve.imaging.search.parts.rock import Rock
+from backsolve.imaging.search.parts.rock import Host
 from backsolve.imaging.search.site import Site
 
 MOST_ANOMALIES = 4
@@ -33,14 +33,13 @@ def trace_layers(site: Site, model: Floats, count: int) -> tuple[Floats, Floats]
     return levels, ndimage.median_filter(grid.depth_edges[breaks[choice]].T, size=(1, 7))
 
 
-def trace_background(site: Site, model: Floats) -> tuple[Rock, Floats]:
+def trace_background(site: Site, model: Floats) -> tuple[Host, Floats]:
     """The plain ground, with the starting model's gradient, and the picture of what is left."""
     canvas = site.canvas
-    profile = site.picture(site.reference).mean(axis=0)
-    rock = Rock.of(0.0, float(np.interp(canvas.reach, canvas.depth, profile) - profile[0]))
+    rock = Host.of(0.0, canvas.rise)
     left = site.picture(model) - rock.draw(canvas, rock.values[None])[0]
     level = np.quantile(left.ravel(), 0.5, weights=site.visibility**2, method="inverted_cdf")
-    return Rock.of(float(level), rock.values[1]), left - level
+    return Host.of(float(level), canvas.rise), left - level
 
 
 def trace_anomalies(site: Site, picture: Floats) -> list[tuple[Frame, float]]:
@@ -53,7 +52,7 @@ def trace_anomalies(site: Site, picture: Floats) -> list[tuple[Frame, float]]:
     for _ in range(2 * MOST_ANOMALIES):
         peak = np.unravel_index(np.argmax(left), left.shape)
         height = visible[peak]
-        if left[peak] < 0.1:
+        if left[peak] < 0.1 or not height:
             break
         patches = ndimage.label(visible / height > 0.5)[0]
         patch = patches == patches[peak]
@@ -73,4 +72,6 @@ def _frame(x: Floats, depth: Floats, areas: Floats) -> Frame:
     dip = np.clip(np.average((x - middle) * (depth - centre), weights=areas) / spread, -0.3, 0.3)
     across = depth - centre - dip * (x - middle)
     thickness = np.sqrt(12 * (np.average(across**2, weights=areas) + floor / 2))
-    return Frame(middle, np.sqrt(12 * spread), centre - thickness / 2, thickness, dip)
+    return Frame(
+        *map(float, (middle, np.sqrt(12 * spread), centre - thickness / 2, thickness, dip))
+    )

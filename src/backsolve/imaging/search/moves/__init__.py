@@ -4,6 +4,8 @@ from backsolve.imaging.search.moves.add_body import ADD_BODY
 from backsolve.imaging.search.moves.add_layer import ADD_LAYER
 from backsolve.imaging.search.moves.add_plume import ADD_PLUME
 from backsolve.imaging.search.moves.bed import BED
+from backsolve.imaging.search.moves.drape import DRAPE
+from backsolve.imaging.search.moves.fault import FAULT
 from backsolve.imaging.search.moves.harden import HARDEN
 from backsolve.imaging.search.moves.merge import MERGE
 from backsolve.imaging.search.moves.outline_bodies import OUTLINE_BODIES
@@ -16,6 +18,7 @@ from backsolve.imaging.search.moves.roughen import ROUGHEN
 from backsolve.imaging.search.moves.sharpen import SHARPEN
 from backsolve.imaging.search.moves.smooth import SMOOTH
 from backsolve.imaging.search.moves.split import SPLIT_ALONG, SPLIT_DOWN
+from backsolve.imaging.search.moves.split_layer import SPLIT_LAYER
 
 MOVES = {
     "smooth": SMOOTH,
@@ -36,4 +39,7 @@ MOVES = {
     "part rocks": PART,
     "harden": HARDEN,
     "perturb": PERTURB_SKETCH,
+    "fault": FAULT,
+    "split layer": SPLIT_LAYER,
+    "drape": DRAPE,
 }

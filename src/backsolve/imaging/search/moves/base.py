@@ -7,6 +7,7 @@ import numpy as np
 
 from backsolve.imaging.search.candidate import Candidate, Earth
 from backsolve.imaging.search.mosaic import Mosaic
+from backsolve.imaging.search.parts.interface import Interface
 from backsolve.imaging.search.site import Site
 from backsolve.imaging.search.sketch import Sketch
 
@@ -43,6 +44,11 @@ def is_plain(earth: Earth) -> bool:
 def mosaic_of(parent: Candidate) -> Mosaic:
     assert isinstance(parent.earth, Mosaic)
     return parent.earth
+
+
+def interfaces_of(sketch: Sketch) -> dict[int, Interface]:
+    """By their places among its units."""
+    return {i: u.outline for i, u in enumerate(sketch.units) if isinstance(u.outline, Interface)}
 
 
 def sketch_of(parent: Candidate) -> Sketch:

@@ -9,7 +9,7 @@ from backsolve.imaging.search.mosaic import Mosaic
 from backsolve.imaging.search.moves.base import Move, is_plain, mosaic_of
 from backsolve.imaging.search.site import Site
 
-BEDDING = 5.0
+BEDDING = 3.0
 
 
 def bed(site: Site, parent: Candidate, rng: np.random.Generator) -> Mosaic:

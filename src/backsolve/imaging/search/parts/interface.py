@@ -1,6 +1,6 @@
 """The top of a layer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
@@ -32,10 +32,17 @@ class Interface(Part):
         return cls(mean + spread * scaled, traits)
 
     def depths(self, canvas: Canvas) -> Floats:
-        return _basis(canvas) @ self.values
+        return self.curves(canvas, self.values[None])[0]
+
+    def lowered(self, metres: float) -> Self:
+        return replace(self, values=np.append(self.values[0] + metres, self.values[1:]))
+
+    def curves(self, canvas: Canvas, values: Floats) -> Floats:
+        """(sets, values) to depths, (sets, columns)."""
+        return values @ _basis(canvas).T
 
     def draw(self, canvas: Canvas, values: Floats) -> Floats:
-        return canvas.cover((values @ _basis(canvas).T)[:, :, None], np.inf, -np.inf, np.inf)
+        return canvas.cover(self.curves(canvas, values)[:, :, None], np.inf, -np.inf, np.inf)
 
     def prior(self, canvas: Canvas, traits: Floats) -> tuple[Floats, Floats]:
         dip, size, wavelength, smoothness = traits

@@ -1,0 +1,53 @@
+"""The one earth, with its bounds, that stands for all that a search found."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from backsolve.arrays import Floats
+from backsolve.imaging.grid import Grid
+from backsolve.imaging.history import History
+from backsolve.imaging.search.band import reaches
+from backsolve.imaging.search.ensemble import Ensemble
+from backsolve.imaging.search.loop import Outcome
+from backsolve.imaging.search.lore import Lore
+from backsolve.imaging.search.site import Site
+from backsolve.imaging.search.trust import trust
+
+# A blend may fit this much worse than its earths do, but no worse than both the plain inversion
+# and this chi².
+SLACK, GOOD_CHI2 = 1.06, 1.1
+# A plain inversion that varies by less than this share has nothing that could be sharpened.
+FEATURELESS = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """model, plain, visibility: per cell of `grid`. reaches: (2, cells), down and up to the bounds.
+
+    chi2: how well it ought to fit.
+    """
+
+    grid: Grid
+    model: Floats
+    plain: Floats
+    visibility: Floats
+    reaches: Floats
+    chi2: float
+    history: History
+
+    @classmethod
+    def of(cls, site: Site, outcome: Outcome, lore: Lore) -> Self:
+        featureless = np.ptp(site.plain[site.visibility >= site.visibility.max() / 2]) < FEATURELESS
+        ensemble = Ensemble.of(site, outcome.candidates[: 1 if featureless else None])
+        shares, chi2 = trust(ensemble.record, lore.trust), ensemble.record.chi2
+        return cls(
+            site.fine_canvas.grid,
+            shares @ ensemble.means,
+            ensemble.means[0],
+            ensemble.visibility,
+            reaches(ensemble, shares, lore.band),
+            min(SLACK * np.exp(shares @ np.log(chi2 + 1e-9)), max(chi2[0], GOOD_CHI2)),
+            outcome.history,
+        )

@@ -1,0 +1,1 @@
+"""Teach the search on random earths: ``python -m backsolve.imaging.search.teaching``."""

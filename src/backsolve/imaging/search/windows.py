@@ -1,0 +1,63 @@
+"""A long line is searched in overlapping pieces, so that time grows in step with its length."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from backsolve.arrays import Floats
+from backsolve.imaging.history import History
+from backsolve.imaging.search.blend import Blend
+from backsolve.imaging.search.site import Site
+from backsolve.imaging.survey import REMOTE, STATION_COLUMNS, Survey
+
+# In stations: the longest line that is searched whole, a piece, and the least overlap.
+LONGEST_WHOLE, PIECE, OVERLAP = 130, 90, 30
+FEWEST_READINGS = 20
+# Where no piece has readings, the bounds lie this far off in the logarithm.
+UNKNOWN_REACH = 1.5
+
+
+def cut(survey: Survey) -> list[Survey]:
+    """The pieces, each with the readings that lie wholly within it. None if the line is short."""
+    x = np.unique(survey.stations[:, 0]).tolist()
+    if len(x) <= LONGEST_WHOLE:
+        return []
+    count = int(np.ceil((len(x) - OVERLAP) / (PIECE - OVERLAP)))
+    firsts = np.linspace(0, len(x) - PIECE, count).round().astype(int)
+    pieces = [_between(survey, x[first], x[first + PIECE - 1]) for first in firsts]
+    return [piece for piece in pieces if len(piece.readings) >= FEWEST_READINGS]
+
+
+def _between(survey: Survey, start: float, end: float) -> Survey:
+    kept = (survey.stations[:, 0] >= start) & (survey.stations[:, 0] <= end)
+    piece = survey.take(
+        survey.valid & (kept[survey.layout] | (survey.layout == REMOTE)).all(axis=1)
+    )
+    rows = dict(enumerate(np.cumsum(kept) - 1))
+    columns = {c: piece.readings[c].map(rows).astype("Int64") for c in STATION_COLUMNS[survey.kind]}
+    return replace(piece, stations=survey.stations[kept], readings=piece.readings.assign(**columns))
+
+
+def join(site: Site, blends: list[Blend]) -> Blend:
+    """Add to the line's plain inversion what each piece's search changed where that piece sees."""
+    grid, plain = site.fine_canvas.grid, site.refined(site.plain)
+    x, depth = grid.x[:, None], grid.depth[None]
+    total = np.full(grid.size, 1e-6)
+    change, reaches = np.zeros(grid.size), UNKNOWN_REACH * np.array([total, total])
+    for blend in blends:
+
+        def onto_line(cells: Floats, blend: Blend = blend) -> Floats:
+            return blend.grid.interpolate(cells, x, depth).ravel()
+
+        start, end = blend.grid.x_edges[[0, -1]]
+        inwards = np.maximum(np.minimum(grid.x - start, end - grid.x) / (end - start), 0)
+        weight = np.repeat((inwards > 0) * (inwards + 0.05) ** 3, grid.shape[1])
+        seen = np.minimum(2 * blend.visibility, 1)
+        change += weight * onto_line(seen * (blend.model - blend.plain))
+        reaches += weight * np.array([onto_line(side) for side in blend.reaches])
+        total += weight
+    chi2 = float(np.mean(site.linearise(site.plain)[0] ** 2))
+    chi2 = max(chi2, min(float(np.mean([blend.chi2 for blend in blends])), 1.1))
+    history = History.joined([blend.history for blend in blends])
+    visibility = site.refined(site.visibility)
+    return Blend(grid, plain + change / total, plain, visibility, reaches / total, chi2, history)
