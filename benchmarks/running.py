@@ -1,14 +1,21 @@
-"""What the driver and its journal cost, and what more workers gain."""
+"""What the driver and its journal cost, what they outlive, and what more workers gain."""
 
+import ctypes
+import os
+import random
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 
 import backsolve
 from backsolve.calibration.agents.base import Agent, Episode, Finding
+from benchmarks import DATA
 from benchmarks.pages import publish, table
 
 CASES, WORKERS, NAP = 200, 16, 0.5
@@ -60,6 +67,9 @@ class Guesser(Agent):
     def copy_for(self, problem):
         return self
 
+    def state(self):
+        return {}
+
     def begin(self, case, goal, budget, rng):
         return Guesses(case, rng)
 
@@ -68,13 +78,15 @@ class Guesser(Agent):
 
 def overhead():
     problem, rows = problem_of(outputs), []
+    with tempfile.TemporaryDirectory() as folder:  # Loads the libraries.
+        backsolve.fit(problem, cohort(2), out=folder)
     for count, budget in ((200, 100), (5000, 3)):
         cases, row = cohort(count), [f"{count:,} cases of {budget} runs"]
         with tempfile.TemporaryDirectory() as folder:
             for out in (None, folder):
-                began = time.perf_counter()
+                began = time.process_time()
                 fits = backsolve.fit(problem, cases, agent=Guesser(problem), budget=budget, out=out)
-                row.append(1000 * (time.perf_counter() - began) / fits.table.runs.sum())
+                row.append(1000 * (time.process_time() - began) / fits.table.runs.sum())
         rows.append(row)
     header = ["Job", "No folder (ms a run)", "Journal and all outputs (ms a run)"]
     publish("overhead", table(header, rows))
@@ -138,10 +150,119 @@ def scaling():
     publish("scaling", table([*header, "Met"], rows))
 
 
-def main():
-    overhead()
-    scaling()
+def unreliable(params, case):
+    """One run in five raises, gives NaN, segfaults or hangs."""
+    match random.SystemRandom().randrange(20):
+        case 0:
+            raise RuntimeError("diverged")
+        case 1:
+            return dict.fromkeys("wxyz", float("nan"))
+        case 2:
+            ctypes.string_at(0)
+        case 3:
+            subprocess.run(["sleep", "600"], check=False)
+    return outputs(params, case)
+
+
+def faults():
+    def marked():
+        """What this job started has its mark in the environment, even once orphaned."""
+        return [
+            process
+            for process in psutil.process_iter(["environ", "cmdline"])
+            if (process.info["environ"] or {}).get("BACKSOLVE_BENCHMARK") == str(os.getpid())
+            and "resource_tracker" not in " ".join(process.info["cmdline"])
+        ]
+
+    os.environ["BACKSOLVE_BENCHMARK"] = str(os.getpid())
+    fits = backsolve.fit(problem_of(unreliable), cohort(CASES), workers=4, timeout=1)
+    del os.environ["BACKSOLVE_BENCHMARK"]
+    notes, met = fits.failures.note, (fits.table.status == "met").sum()
+    counts = [notes.str.contains(word).sum() for word in ("diverged", "NaN", "SIGSEGV", "timed")]
+    header = ["Cases", "Met", "Runs", "Raised", "NaN", "Segfaults", "Hangs", "Processes left"]
+    publish("faults", table(header, [[CASES, met, fits.table.runs.sum(), *counts, len(marked())]]))
+
+
+LOGGING_MODEL = """
+import time
+from backsolve import Parameter, Problem
+
+def model(params, case):
+    with open("calls", "a") as file:
+        file.write("x")
+    time.sleep(0.003)
+    a, b, c, d = params.values()
+    load, z = case["load"], (d + 0.2 * a * b) * (1 + 0.1 * case["hidden"])
+    return {"w": a * load / (b + load), "x": b * c + 0.3 * a, "y": c**1.5 / d + load, "z": z}
+
+parameters = dict.fromkeys("abcd", Parameter(0.5, 4, log=True))
+problem = Problem(model, parameters, dict.fromkeys("wxyz", "2%"), context=["load"])
+"""
+COMMAND = [sys.executable, "-m", "backsolve"]
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def kills():
+    with tempfile.TemporaryDirectory() as name:
+        folder, moments, killed = Path(name), random.Random(0), 0
+        (folder / "model.py").write_text(LOGGING_MODEL)
+        pd.DataFrame(cohort(CASES)).to_csv(folder / "cases.csv", index=False)
+        fit, calls = [*COMMAND, "fit", "model.py:problem", "cases.csv", "--out"], folder / "calls"
+        subprocess.run([*fit, "whole"], cwd=folder, check=True, **QUIET)
+        unbroken = calls.stat().st_size
+        for _ in range(20):
+            due = calls.stat().st_size + moments.randint(1, unbroken // 20)
+            with subprocess.Popen([*fit, "broken"], cwd=folder, **QUIET) as job:
+                while calls.stat().st_size < due and job.poll() is None:
+                    time.sleep(0.002)
+                time.sleep(moments.uniform(0, 0.02))
+                job.kill()
+            killed += job.returncode != 0
+        subprocess.run([*fit, "broken"], cwd=folder, check=True, **QUIET)
+        tables = {(folder / out / "fits.csv").read_bytes() for out in ("whole", "broken")}
+        row = [killed, unbroken, calls.stat().st_size - 2 * unbroken, len(tables) == 1]
+    header = ["Kills", "Runs, unbroken", "Runs repeated", "fits.csv is the same, byte for byte"]
+    publish("kills", table(header, [row]))
+
+
+def cost_of(*arguments):
+    """Wall seconds, CPU seconds and peak megabytes of one command."""
+    began = time.perf_counter()
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], **QUIET) as job:
+        _, status, usage = os.wait4(job.pid, 0)
+    assert status == 0, arguments
+    return [time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024]
+
+
+def commands():
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        cost_of("train", "circulation", "--runs", 5, "--out", folder / "compiled.agent")
+        if (patients := DATA / "patients" / "harrod.csv").exists():
+            fit = ["fit", "circulation", patients, "--out", folder / "patients"]
+            rows += [["fit, the 84 patients", *cost_of(*fit)], ["... again", *cost_of(*fit)]]
+        for count in (1000, 10_000):
+            cases, file = (
+                backsolve.models.synthetic_cases("circulation", count + 10),
+                folder / "c.csv",
+            )
+            fit = ["fit", "circulation", file, "--out", folder / str(count)]
+            cases[:count].to_csv(file, index=False)
+            rows += [[f"fit, {count:,} cases", *cost_of(*fit)], ["... again", *cost_of(*fit)]]
+            cases.to_csv(file, index=False)
+            rows.append(["... with 10 more", *cost_of(*fit)])
+        for runs in (450, 4500):
+            train = ["train", "circulation", "--runs", runs, "--out", folder / f"{runs}.agent"]
+            rows += [[f"train, {runs:,} runs", *cost_of(*train)], ["... again", *cost_of(*train)]]
+    publish("commands", table(["Command", "Seconds", "CPU seconds", "Peak MB"], rows))
+
+
+def main(only=()):
+    for part in (overhead, kills, faults, scaling, commands):
+        if part.__name__ in only or not only:
+            part()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,5 +1,6 @@
 """What `fit`, `train` and `check` share."""
 
+import gc
 import os
 import sys
 import warnings
@@ -23,11 +24,15 @@ Timeout = Annotated[float | None, Option(metavar="S", help="Kill a run after thi
 IdColumn = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column of case names.")]
 
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 @contextmanager
 def running_a_model() -> Iterator[None]:
     """What the model prints goes to stderr, so that stdout holds the result alone."""
+    # Passes over the libraries' objects while they load would take a tenth of a short job.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     sys.stdout.flush()
     stdout = os.dup(1)
     os.dup2(2, 1)
@@ -41,3 +46,4 @@ def running_a_model() -> Iterator[None]:
     finally:
         os.dup2(stdout, 1)
         os.close(stdout)
+        gc.set_threshold(*thresholds)

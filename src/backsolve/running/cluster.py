@@ -16,7 +16,7 @@ from backsolve.running.progress import say
 from backsolve.running.task import CallLost, Task
 
 SECONDS_BETWEEN_HEAD_COUNTS = 1.0
-SECONDS_TO_CONNECT = 10
+SECONDS_TO_CONNECT, SECONDS_TO_COUNT = 10, 3
 
 
 class Cluster:
@@ -39,15 +39,18 @@ class Cluster:
                 self._client.cancel(list(self._in_flight))
                 self._client.run(dismiss_guests, self._job, on_error="ignore")
         if self._is_ours:
-            self._client.close()
+            with suppress(OSError):
+                self._client.close(timeout=SECONDS_TO_COUNT)
 
     def capacity(self) -> int:
         """Workers come and go, as a queueing system starts and ends them."""
+        if self._client.status != "running":
+            raise _scheduler_lost()
         if monotonic() - self._counted >= SECONDS_BETWEEN_HEAD_COUNTS:
-            try:
-                threads = sum(self._client.nthreads().values())
-            except Exception as error:  # Dask has no one class for a connection that is gone.
-                raise _scheduler_lost() from error
+            threads = self._threads
+            # A scheduler that is only busy keeps its last count. Dask would wait half a minute.
+            with suppress(OSError):
+                threads = sum(self._client.nthreads(callback_timeout=SECONDS_TO_COUNT).values())
             if threads == 0 and self._threads != 0:
                 say("The Dask scheduler has no workers. Waiting for some to join.")
             self._threads, self._counted = threads, monotonic()

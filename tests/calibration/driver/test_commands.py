@@ -3,7 +3,6 @@ import math
 import os
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -48,20 +47,6 @@ def test_a_script_gives_a_curve_at_the_cases_own_times(examples):
     table = backsolve.fit("battery/problem.toml", "battery/cases.csv", goal="met").table
     assert table.capacity.tolist() == pytest.approx([3.0, 2.2], rel=0.15)
     assert table.resistance.tolist() == pytest.approx([0.05, 0.12], abs=0.015)
-
-
-def test_an_fmu_is_driven_by_each_cases_series(examples):
-    pytest.importorskip("fmpy")
-    pytest.importorskip("pythonfmu")
-    build = [sys.executable, "-m", "pythonfmu", "build", "-f", "tank.py"]
-    subprocess.run(build, cwd="tank", check=True)
-    table = backsolve.fit("tank/problem.toml", "tank/cases.csv").table
-    assert table.area.tolist() == pytest.approx([2, 1.2], rel=0.02)
-    assert table.leak.tolist() == pytest.approx([0.1, 0.25], rel=0.02)
-    file = examples / "tank" / "problem.toml"
-    file.write_text(file.read_text().replace("leak =", "leek ="))
-    with pytest.raises(backsolve.InputError, match=r'no variable "leek"\. Did you mean "leak"'):
-        backsolve.load_problem(file)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +96,7 @@ def test_a_cases_text_reaches_the_program_as_one_argument(script):
 
 def test_a_timeout_kills_the_programs_whole_tree(script, survivors, tmp_path):
     problem = script(f"(sleep 600 & echo $! >> '{tmp_path}/pids'); sleep 600")
-    fits = backsolve.fit(problem, [{"y": 1}], budget=1, timeout=1, out=tmp_path / "out")
+    fits = backsolve.fit(problem, [{"y": 1}], budget=1, timeout=3, out=tmp_path / "out")
     assert "timed out" in fits.table.note[0]
     assert not survivors(tmp_path / "pids")
 

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from contextlib import closing
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -33,15 +34,18 @@ def test_twenty_kills_change_nothing_and_repeat_only_the_runs_in_flight(
 ):
     log = tmp_path / "calls"
     log.touch()
+    parent, made = os.getpid(), count()
 
     def model(params, case):
         with log.open("a") as file:
             file.write("x")
-        time.sleep(0.002)
+        # However late the kill comes, a doomed process never gets far.
+        time.sleep(0.002 if os.getpid() == parent or next(made) < 3 else 600)
         return bowl(params, case)
 
-    problem, cases, out = problem_of(model), cohort(70), tmp_path / "out"
+    problem, cases, out = problem_of(model), cohort(30), tmp_path / "out"
     unbroken = backsolve.fit(problem_of(bowl), cases, goal="best").table
+    assert unbroken.runs.sum() > 20 * 3
     moments = np.random.default_rng(0)
     for _ in range(20):
         calls = log.stat().st_size + moments.integers(0, 4)
@@ -82,6 +86,34 @@ def test_only_new_and_edited_rows_are_fitted(counted, problem_of, cohort, tmp_pa
     later = backsolve.fit(problem, pd.DataFrame(cases[::-1]), out=tmp_path).table.set_index("case")
     assert set(counted.calls) == {"k0", "k2", "k5"}
     assert_frame_equal(later.loc[["k1", "k3", "k4"]], first.loc[["k1", "k3", "k4"]])
+
+
+def test_a_finished_fit_is_neither_thought_through_nor_drawn_again(
+    bowl, problem_of, cohort, tmp_path, monkeypatch
+):
+    problem, cases, report = problem_of(bowl), cohort(5), tmp_path / "report.html"
+    first = backsolve.fit(problem, cases[:4], out=tmp_path)
+    drawn, begun, begin = report.stat().st_mtime_ns, [], type(first.agent).begin
+
+    def noting(agent, case, *rest):
+        begun.append(case.name)
+        return begin(agent, case, *rest)
+
+    monkeypatch.setattr(type(first.agent), "begin", noting)
+    again = backsolve.fit(problem, cases[:4], out=tmp_path)
+    assert_frame_equal(again.table, first.table, check_exact=True)
+    assert to_bytes(again.agent) == to_bytes(first.agent.copy_for(problem))
+    assert (begun, report.stat().st_mtime_ns) == ([], drawn)
+
+    longer = backsolve.fit(problem, cases, out=tmp_path)
+    assert begun == ["k4"]
+    assert "k4" in report.read_text(encoding="utf-8")
+
+    (tmp_path / "journal.agent").write_text("damaged")
+    report.unlink()
+    assert_frame_equal(backsolve.fit(problem, cases, out=tmp_path).table, longer.table)
+    assert len(begun) == 6
+    assert report.exists()
 
 
 def test_unnamed_rows_are_known_by_their_values(counted, problem_of, cohort, tmp_path):
@@ -190,7 +222,10 @@ def test_training_resumes_to_the_same_agent(counted, problem_of, cohort, tmp_pat
     assert to_bytes(backsolve.load_agent(out)) == to_bytes(unbroken)
 
 
-def test_longer_training_builds_on_the_runs_made(counted, problem_of, cohort, tmp_path):
+def test_longer_training_builds_on_the_runs_made(counted, problem_of, cohort, tmp_path, capsys):
     for runs in (20, 50):
         backsolve.train(problem_of(counted), cohort(4), runs=runs, out=tmp_path / "bowl.agent")
     assert 20 < len(counted.calls) <= 50
+    capsys.readouterr()
+    backsolve.train(problem_of(counted), cohort(4), runs=50, out=tmp_path / "bowl.agent")
+    assert "has had this training already" in capsys.readouterr().err

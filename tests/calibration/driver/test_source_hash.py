@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
@@ -112,3 +113,26 @@ def test_built_ins_hash_alike_in_a_new_process_and_after_running():
         used.append(problem_fingerprint(problem)["model code"])
     assert fresh.stdout.split() == used
     assert used[0] != used[2] != used[3]
+
+
+def test_a_package_counts_by_the_submodules_named_not_by_those_loaded(tmp_path, monkeypatch):
+    (package := tmp_path / "reactor").mkdir()
+    (package / "__init__.py").write_text("")
+    for name in ("core", "late", "plots"):
+        (package / f"{name}.py").write_text("def rate(): return 1")
+    (package / "model.py").write_text(
+        "import reactor.core\n"
+        "def run():\n"
+        "    from reactor.late import rate\n"
+        "    return rate() + reactor.core.rate()"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    run = import_module("reactor.model").run
+    hashes = [source_hash(run)]
+    run()
+    import_module("reactor.plots")
+    assert source_hash(run) == hashes[0]
+    for name in ("core", "late"):
+        (package / f"{name}.py").write_text("def rate(): return 22")
+        hashes.append(source_hash(run))
+    assert len(set(hashes)) == 3

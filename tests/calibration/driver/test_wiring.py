@@ -51,6 +51,20 @@ def test_a_plateau_around_the_start_is_not_taken_for_miswiring():
     assert backsolve.fit(problem, [{"y": 1}]).table.status[0] == "met"
 
 
+@pytest.mark.parametrize("count", [1, 5])
+def test_a_cheap_model_is_not_given_up_while_its_working_range_is_sought(
+    bowl, problem_of, cohort, count
+):
+    calls = []
+
+    def model(params, case):
+        calls.append(params)
+        return bowl(params, case) if len(calls) > 40 else {"u": float("nan"), "v": 0}
+
+    table = backsolve.fit(problem_of(model), cohort(count)).table
+    assert "failed" not in set(table.status)
+
+
 def test_one_constant_output_is_noted(bowl, problem_of, cohort):
     problem = problem_of(lambda params, case: bowl(params, case) | {"v": 100})
     assert "whatever the parameters: v" in backsolve.fit(problem, cohort(1)).table.note[0]

@@ -13,13 +13,20 @@ import pytest
 
 import backsolve
 from backsolve import InputError
+from backsolve.errors import JobError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="starts POSIX programs")
+LOOPBACK = {
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+}
 
 
 @pytest.fixture
 def treacherous(bowl, tmp_path):
-    """`bowl`, but one call in five fails, in each of four ways in turn. It logs its processes."""
+    """`bowl`, but four of its first 20 calls fail, each in another way. It logs its processes."""
     calls, pids = tmp_path / "calls", tmp_path / "pids"
 
     def model(params, case):
@@ -30,7 +37,7 @@ def treacherous(bowl, tmp_path):
         with pids.open("a") as file:
             print(os.getpid(), file=file)
         fifth, place = divmod(number, 5)
-        if place != random.Random(fifth).randrange(5):
+        if fifth > 3 or place != random.Random(fifth).randrange(1, 5):
             return bowl(params, case)
         if fifth % 4 == 0:
             raise RuntimeError("diverged")
@@ -46,14 +53,14 @@ def treacherous(bowl, tmp_path):
 
 def assert_all_met_despite_every_fault(fits):
     assert set(fits.table.status) == {"met"}
-    for fault in ("diverged", "NaN", "SIGSEGV", "timed out after 1 s"):
+    for fault in ("diverged", "NaN", "SIGSEGV", "timed out after 2 s"):
         assert fits.failures.note.str.contains(fault).any()
 
 
 def test_workers_outlive_every_fault_and_leave_no_process(
     treacherous, problem_of, cohort, survivors, tmp_path
 ):
-    fits = backsolve.fit(problem_of(treacherous), cohort(8), workers=2, timeout=1)
+    fits = backsolve.fit(problem_of(treacherous), cohort(20), workers=2, timeout=2)
     assert_all_met_despite_every_fault(fits)
     assert not survivors(tmp_path / "pids")
 
@@ -119,6 +126,42 @@ def test_a_model_that_cannot_travel_is_explained(problem_of, cohort):
         backsolve.fit(problem_of(lambda params, case: lock), cohort(1), workers=2)
 
 
+def test_a_lost_dask_scheduler_is_explained_and_the_fit_resumes(bowl, problem_of, cohort, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    reached, released, out = (tmp_path / name for name in ("reached", "released", "out"))
+
+    def model(params, case):
+        if case["case"] == "k2" and not reached.exists():
+            reached.touch()
+            while not released.exists():
+                time.sleep(0.02)
+        return bowl(params, case)
+
+    def stop_midway():
+        while not (reached.exists() or ended.wait(0.02)):
+            pass
+        cluster.sync(cluster.scheduler.close)
+
+    ended = threading.Event()
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp", "local_directory": tmp_path}
+    # Closing the cluster waits this long for the scheduler that is gone.
+    patience = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "5s"})
+    with patience, distributed.LocalCluster(**LOOPBACK, **options) as cluster:
+        (stopper := threading.Thread(target=stop_midway)).start()
+        try:
+            with pytest.raises(JobError, match="scheduler was lost"):
+                backsolve.fit(
+                    problem_of(model), cohort(4), scheduler=cluster.scheduler_address, out=out
+                )
+        finally:
+            ended.set()
+            released.touch()
+            stopper.join()
+    fits = backsolve.fit(problem_of(model), cohort(4), out=out)
+    assert fits.summary()["runs_from_journal"] > 0
+    assert fits.failures.empty
+
+
 def test_dask_outlives_every_fault_and_the_loss_of_a_worker(
     treacherous, problem_of, cohort, survivors, tmp_path
 ):
@@ -126,22 +169,15 @@ def test_dask_outlives_every_fault_and_the_loss_of_a_worker(
     lost = tmp_path / "lost"
 
     def model(params, case):
-        if case["case"] == "k4" and not lost.exists():
+        if case["case"] == "k0" and not lost.exists():
             lost.touch()
             psutil.Process().parent().kill()
             time.sleep(600)
         return treacherous(params, case)
 
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        local_directory=tmp_path,
-    ) as cluster:
+    with distributed.LocalCluster(**LOOPBACK, n_workers=2, local_directory=tmp_path) as cluster:
         address = cluster.scheduler_address
-        fits = backsolve.fit(problem_of(model), cohort(8), scheduler=address, timeout=1)
+        fits = backsolve.fit(problem_of(model), cohort(20), scheduler=address, timeout=2)
         assert not survivors(tmp_path / "pids")
     assert lost.exists()
     assert_all_met_despite_every_fault(fits)

@@ -15,6 +15,10 @@ from backsolve.errors import InputError, JobError
 
 FUTILE_RUNS_BEFORE_WARNING = 5
 REPEATS_BEFORE_PROBING = 2
+# A model may work in only a small part of its box. The search for that part goes on while it is
+# cheap, unless the failures are of a kind that parameters seldom cause.
+MOST_CHEAP_FAILURES, SECONDS_THAT_ARE_CHEAP = 150, 60.0
+SLIPS = ("KeyError", "NameError", "TypeError", "AttributeError", "ImportError", "ModuleNotFound")
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,14 @@ class Watch:
             patience is not None
             and len(self.futile) >= patience.in_all
             and len({run.point.tobytes() for run in self.futile}) >= patience.points
+            and not (patience is WITH_FAILURES and self._is_worth_going_on())
+        )
+
+    def _is_worth_going_on(self) -> bool:
+        return (
+            len(self.futile) < MOST_CHEAP_FAILURES
+            and sum(run.seconds for run in self.futile) < SECONDS_THAT_ARE_CHEAP
+            and not all(run.failure.startswith(SLIPS) for run in self.futile)
         )
 
     def complaint(self) -> str:
@@ -112,7 +124,7 @@ class Watch:
 
     def warning(self) -> str:
         is_due = self._patience is not None and len(self.futile) == FUTILE_RUNS_BEFORE_WARNING
-        return f"Warning: {self.complaint()}. Trying a few more." if is_due else ""
+        return f"Warning: {self.complaint()}. Trying other points." if is_due else ""
 
     def verdict(self) -> InputError | JobError | None:
         """What to say at the end. A model that only fails may be wired rightly."""

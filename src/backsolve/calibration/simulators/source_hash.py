@@ -68,7 +68,11 @@ class _Survey:
                 tree := syntax_tree(inspect.getattr_static(thing, "__file__", "") or "")
             ):
                 self.code.append(ast.unparse(tree))
-                yield from ((n, v) for n, v in vars(thing).items() if _is_code(v))
+                # A package gains submodules as they load, so only those named in code count.
+                inner = _submodules(thing)
+                yield from (
+                    (n, v) for n, v in vars(thing).items() if _is_code(v) and n not in inner
+                )
         elif isinstance(thing, type):
             self.code.append(thing.__qualname__)
             for base in thing.__mro__:
@@ -111,11 +115,10 @@ class _Survey:
             self.code.append(ast.unparse(node))
             if code.co_name not in ("__init__", "__post_init__"):
                 self.written |= written_names(node)
-            for module in (name for name in imported_inside(node) if "." not in name):
+            for module in imported_inside(node):
                 # By its file, so that it counts the same before and after it is imported.
-                spec = PathFinder.find_spec(module)
-                if spec and spec.origin and self._is_users(module, spec.origin):
-                    self.code.append(ast.unparse(syntax_tree(spec.origin) or ast.Pass()))
+                if (file := _file_of(module)) and self._is_users(module, file):
+                    self.code.append(ast.unparse(syntax_tree(file) or ast.Pass()))
         if not nodes:
             self.code += [
                 f"{c.co_code.hex()} {c.co_names} {_constants(c)}" for c in nested_code(code)
@@ -142,6 +145,8 @@ class _Survey:
                 yield from self._globals(inputs, rest, tree)
             else:
                 yield name, value
+                if isinstance(value, ModuleType) and self._is_users(value.__name__):
+                    yield from _named_submodules(value, used)
 
     def _is_users(self, module: str, file: str = "") -> bool:
         package = module.partition(".")[0]
@@ -150,6 +155,32 @@ class _Survey:
         folders = Path(file or getattr(sys.modules.get(module), "__file__", None) or "").parts
         is_library = not {"site-packages", "dist-packages"}.isdisjoint(folders)
         return not (is_library or package in sys.stdlib_module_names or package == "backsolve")
+
+
+def _submodules(package: ModuleType) -> dict[str, ModuleType]:
+    return {
+        name: value
+        for name, value in vars(package).items()
+        if isinstance(value, ModuleType)
+        and vars(value).get("__name__") == f"{package.__name__}.{name}"
+    }
+
+
+def _named_submodules(package: ModuleType, used: list[str]) -> Iterator[tuple[str, ModuleType]]:
+    for name, module in sorted(_submodules(package).items()):
+        if name in used:
+            yield name, module
+            yield from _named_submodules(module, used)
+
+
+def _file_of(module: str) -> str | None:
+    """Without importing it, or its package."""
+    folders, file = None, None
+    for part in module.split("."):
+        if (spec := PathFinder.find_spec(part, folders)) is None:
+            return None
+        folders, file = list(spec.submodule_search_locations or ()), spec.origin
+    return file
 
 
 def _is_code(thing: object) -> bool:
