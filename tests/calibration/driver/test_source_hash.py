@@ -6,6 +6,7 @@ import pytest
 
 import backsolve
 from backsolve.calibration.records.fingerprint import problem_fingerprint
+from backsolve.calibration.simulators.source_hash import source_hash
 
 SOURCE = """
 import functools, tempfile

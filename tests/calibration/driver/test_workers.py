@@ -1,6 +1,7 @@
 import ctypes
 import os
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ import pytest
 
 import backsolve
 from backsolve import InputError
+from backsolve.calibration.agents.storage import to_bytes
 from backsolve.errors import JobError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="starts POSIX programs")
@@ -85,6 +87,33 @@ backsolve.fit(problem, [{{"y": 1}}, {{"y": 2}}], workers=2)
         job.kill()
     pids.write_text(" ".join(str(process.pid) for process in family))
     assert len(family) >= 4
+    assert not survivors(pids)
+
+
+def test_ctrl_c_in_a_terminal_ends_the_workers_and_keeps_what_is_done(survivors, tmp_path):
+    (pids := tmp_path / "pids").touch()
+    (tmp_path / "cases.csv").write_text("case,y\nquick,0.5\nslow,0.5\nslower,0.5\n")
+    (tmp_path / "m.py").write_text("""
+import os, time, backsolve
+def model(params, case):
+    if case["case"] != "quick":
+        with open("pids", "a") as file:
+            print(os.getpid(), file=file)
+        time.sleep(600)
+    return {"y": params["k"]}
+problem = backsolve.Problem(model, {"k": backsolve.Parameter(0, 1)}, {"y": 1})
+""")
+    # A test runner in the background ignores SIGINT, and its children would too.
+    start = "import signal as s, backsolve.cli as c; s.signal(2, s.default_int_handler); c.main()"
+    command = [sys.executable, "-c", start, "fit", "m.py:problem", "cases.csv", "--workers", "2"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, process_group=0) as job:
+        while len(pids.read_text().split()) < 2 and job.poll() is None:
+            time.sleep(0.02)
+        os.killpg(job.pid, signal.SIGINT)
+        said = job.communicate()[1].decode()
+    assert (job.returncode, "Traceback" in said) == (130, False)
+    assert "1 of 3 cases done" in said
+    assert "quick,met" in (tmp_path / "cases.backsolve" / "fits.csv").read_text()
     assert not survivors(pids)
 
 
@@ -163,7 +192,7 @@ def test_a_lost_dask_scheduler_is_explained_and_the_fit_resumes(bowl, problem_of
 
 
 def test_dask_outlives_every_fault_and_the_loss_of_a_worker(
-    treacherous, problem_of, cohort, survivors, tmp_path
+    bowl, treacherous, problem_of, cohort, survivors, tmp_path
 ):
     distributed = pytest.importorskip("distributed")
     lost = tmp_path / "lost"
@@ -178,6 +207,8 @@ def test_dask_outlives_every_fault_and_the_loss_of_a_worker(
     with distributed.LocalCluster(**LOOPBACK, n_workers=2, local_directory=tmp_path) as cluster:
         address = cluster.scheduler_address
         fits = backsolve.fit(problem_of(model), cohort(20), scheduler=address, timeout=2)
+        agent = backsolve.train(problem_of(bowl), cohort(4), runs=20, scheduler=address)
         assert not survivors(tmp_path / "pids")
     assert lost.exists()
+    assert to_bytes(agent) != to_bytes(type(agent)(problem_of(bowl)))
     assert_all_met_despite_every_fault(fits)
