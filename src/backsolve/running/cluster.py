@@ -75,8 +75,21 @@ class Cluster:
         except KilledWorker:
             local.set_exception(CallLost("every Dask worker that took this call died"))
         except BaseException as error:
-            local.set_exception(error if remote.status == "error" else _scheduler_lost())
+            local.set_exception(
+                _explained(error) if remote.status == "error" else _scheduler_lost()
+            )
         self._in_flight.discard(remote)
+
+
+def _explained(error: BaseException) -> BaseException:
+    """The scheduler unpacks each task too, and reports a failure as the cause of a RuntimeError."""
+    for cause in (error, error.__cause__):
+        if isinstance(cause, ImportError):
+            return JobError(
+                f"the Dask cluster lacks a package: {cause}. "
+                "Give the scheduler and its workers the same packages as this machine."
+            )
+    return error
 
 
 def _scheduler_lost() -> JobError:
