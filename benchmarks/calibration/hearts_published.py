@@ -92,8 +92,20 @@ def shown(result):
     return f"{runs:.3g} ({met:.0%})"
 
 
+def with_alpha_hidden(problem, *tables):
+    """The planner learns from every number in a case's row, so `alpha` travels as text."""
+
+    def model(params, case):
+        return problem.model(params, {"alpha": float(case["alpha"].removeprefix("hidden "))})
+
+    hidden = (cases.assign(alpha=[f"hidden {alpha}" for alpha in cases.alpha]) for cases in tables)
+    return replace(problem, model=model), *hidden
+
+
 def planner_row(name):
     problem, training, cases, budget = set_up(name)
+    if name == "rosenbrock":
+        problem, training, cases = with_alpha_hidden(problem, training, cases)
     lessons = PLANNER_RUNS_PER_PARAMETER * len(problem.box)
     planners = (None, backsolve.train(problem, training, runs=lessons))
     return name, *(shown(by_agent(problem, cases, agent, budget)) for agent in planners), lessons
@@ -133,7 +145,7 @@ HEADERS = {
     "tabular": ["Budget", "Tabular", "Nelder-Mead", "Times fewer"],
     "training": ["Training runs", "CPU seconds", "States", "Cases to break even"],
     "ablation": list(ABLATIONS),
-    "short": ["Starts and policy", "Starts alone", "Starts, random actions"],
+    "short": ["Starts and policy", "Starts alone"],
 }
 
 
