@@ -74,6 +74,19 @@ def example_inversion(name):
     return _remembered(Path(name).stem, lambda: _invert(survey, **options))
 
 
+def uniform_resistances(survey):
+    """Each reading over ground of 1 ohm m, from quadratic elements on a fine triangle mesh."""
+    from pygimli import meshtools
+    from pygimli.physics import ert
+
+    with contextlib.redirect_stdout(io.StringIO()):
+        data = container(survey)
+        outline = meshtools.createParaMeshPLC(data, paraDX=0.1, paraMaxCellSize=1, boundary=10)
+        mesh = meshtools.createMesh(outline, quality=34).createP2()
+        simulated = ert.simulate(mesh, data, res=1.0, sr=False, calcOnly=True, verbose=False)
+    return np.array(simulated["u"]) / np.array(simulated["i"])
+
+
 def _remembered(key, measure):
     """If BACKSOLVE_PEER_CACHE names a folder, results are kept there and used again."""
     folder = os.environ.get("BACKSOLVE_PEER_CACHE")

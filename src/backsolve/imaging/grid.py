@@ -78,3 +78,9 @@ def ground_through(stations: Floats) -> Floats:
     """The surface that joins the stations, as `Grid.ground`."""
     x, place = np.unique(stations[:, 0], return_inverse=True)
     return np.column_stack([x, np.bincount(place, stations[:, 1]) / np.bincount(place)])
+
+
+def thickening_layers(top: float, growth: float, bottom: float) -> Floats:
+    """Depth edges down to `bottom` or just past it. Each layer is `growth` times the last."""
+    layers = max(1, np.ceil(np.log1p(bottom / top * (growth - 1)) / np.log(growth)))
+    return np.append(0, np.cumsum(top * growth ** np.arange(layers)))

@@ -16,7 +16,7 @@ from backsolve.imaging.survey import Survey
 from backsolve.running.threads import with_one_blas_thread
 
 # A long line's bounds are found in overlapping windows of about this many cells.
-_WINDOW = 3000
+_WINDOW = 2000
 # How far an edge may be misplaced, as a share of its depth. Fitted on random earths.
 _BLUR = 0.35
 
@@ -53,8 +53,8 @@ class Inversion:
         errors in all. The block is half as wide as it is deep, so no length or unit enters.
         It must also lie within the reach of the layout.
         """
-        grid, jacobian = self.misfit.physics.grid, self._jacobian
-        squares = np.asarray((jacobian * jacobian).sum(axis=0), dtype=float)
+        grid = self.misfit.physics.grid
+        squares = _column_squares(self._jacobian)
         density = (np.sqrt(squares) / grid.areas).reshape(grid.shape)
         # The outermost cells also stand for all the ground beyond them.
         density[:, -1] = np.minimum(density[:, -1], density[:, -2] / 2)
@@ -77,11 +77,11 @@ class Inversion:
         penalty = self.smoothing * self.roughness.matrix()
         width = max(_WINDOW // layers, 8)
         margin = width // 5
-        core = columns if columns <= 1.3 * width else width - 2 * margin
+        core = columns if columns <= 1.6 * width else width - 2 * margin
         variance = np.empty(len(self.model))
         for first in range(0, columns, core):
             cells = slice(max(first - margin, 0) * layers, (first + core + margin) * layers)
-            found = _variance(self._jacobian[:, cells], penalty[cells, cells])
+            found = _variance(_window(self._jacobian, cells), penalty[cells, cells])
             kept = found[first * layers - cells.start :][: core * layers]
             variance[first * layers :][: len(kept)] = kept
         return np.sqrt(variance * max(1.0, float(np.mean(residuals**2))) + self._blur() ** 2)
@@ -102,10 +102,27 @@ class Inversion:
         return self._linearised[1]
 
 
-def _variance(jacobian: Jacobian, penalty: csr_array) -> Floats:
+def _column_squares(jacobian: Jacobian) -> Floats:
+    """A few rows at a time, since a long line's Jacobian is most of its memory."""
+    parts = (jacobian[first : first + 500] for first in range(0, jacobian.shape[0], 500))
+    return np.sum([(part**2).sum(axis=0) for part in parts], axis=0, dtype=float)
+
+
+def _window(jacobian: Jacobian, cells: slice) -> Floats:
+    """These columns, without the rows that are known not to reach them."""
+    if not isinstance(jacobian, csr_array):
+        return jacobian[:, cells]
+    jacobian.sort_indices()
+    starts, ends = jacobian.indptr[:-1], jacobian.indptr[1:]
+    rows = np.flatnonzero(ends > starts)
+    first, last = jacobian.indices[starts[rows]], jacobian.indices[ends[rows] - 1]
+    rows = rows[(first < cells.stop) & (last >= cells.start)]
+    parts = np.array_split(rows, 1 + len(rows) // 500)
+    return np.vstack([jacobian[part][:, cells].toarray() for part in parts])
+
+
+def _variance(jacobian: Floats, penalty: csr_array) -> Floats:
     """The diagonal of the inverse of J'J + penalty."""
-    if isinstance(jacobian, csr_array):
-        jacobian = jacobian[np.diff(jacobian.indptr) > 0].toarray()
     jacobian = jacobian.astype(float)
     hessian = jacobian.T @ jacobian
     links = penalty.tocoo()

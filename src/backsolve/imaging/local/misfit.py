@@ -32,7 +32,14 @@ class Misfit:
         if not isinstance(jacobian, csr_array):
             jacobian *= weights[:, None]
         else:
-            jacobian.data *= np.repeat(weights, np.diff(jacobian.indptr))
+            _scale_rows(jacobian, weights)
             if jacobian.shape[0] * jacobian.shape[1] <= LARGEST_DENSE:
                 jacobian = jacobian.astype(np.float32).toarray()
         return self.weights * (self.observed - response), jacobian
+
+
+def _scale_rows(matrix: csr_array, factors: Floats) -> None:
+    """In place and in parts, so that no second array of its size is needed."""
+    for first in range(0, len(factors), 2000):
+        starts = matrix.indptr[first : first + 2001]
+        matrix.data[starts[0] : starts[-1]] *= factors[first : first + 2000].repeat(np.diff(starts))

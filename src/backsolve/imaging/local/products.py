@@ -1,4 +1,4 @@
-"""Products with a Jacobian that read each of its rows only once."""
+"""The products that a step is made of. Those with a Jacobian read each row only once."""
 
 from typing import NamedTuple, Self
 
@@ -33,16 +33,10 @@ class Rows(NamedTuple):
         values = jacobian.data.astype(np.float32, copy=False)
         return cls(values, starts, _find_runs(starts, cells), cells)
 
-    def round_trip(self, weights: Floats, change: Floats) -> tuple[Floats, Floats]:
-        """A x and A'A x, where A is the matrix with its rows weighted."""
-        there, back = np.empty(len(weights)), np.zeros(len(change), np.float32)
-        _round_trip(*self, weights, change.astype(np.float32), False, there, back)
-        return there, back
-
     def crowding(self, weights: Floats, size: int) -> Floats:
         """The row sums of |A|'|A|, a diagonal matrix that is nowhere softer than A'A."""
-        there, back = np.empty(len(weights)), np.zeros(size, np.float32)
-        _round_trip(*self, weights, np.ones(size, np.float32), True, there, back)
+        there, back = np.empty(len(weights)), np.empty(size)
+        round_trip(self, weights, np.ones(size), True, there, back)
         return back
 
 
@@ -59,17 +53,14 @@ def _find_runs(starts: Integers, cells: Integers) -> Integers:
 
 
 @njit(cache=True, fastmath=True)
-def _round_trip(
-    values: Floats,
-    starts: Integers,
-    firsts: Integers,
-    cells: Integers,
-    weights: Floats,
-    change: Floats,
-    sizes_only: bool,
-    there: Floats,
-    back: Floats,
+def round_trip(
+    rows: Rows, weights: Floats, x: Floats, sizes_only: bool, there: Floats, image: Floats
 ) -> None:
+    """Fill `there` with A x and `image` with A'A x, A being the matrix with its rows weighted."""
+    values, starts, firsts, cells = rows
+    change, back = np.empty(len(x), np.float32), np.empty(len(x), np.float32)
+    for i in range(len(x)):
+        change[i], back[i] = x[i], 0
     for row in range(len(firsts)):
         own, total = values[starts[row] : starts[row + 1]], np.float32(0)
         if firsts[row] >= 0:
@@ -87,3 +78,19 @@ def _round_trip(
             for i in range(len(own)):
                 back[places[i]] += (abs(own[i]) if sizes_only else own[i]) * pull
         there[row] = weights[row] * total
+    for i in range(len(x)):
+        image[i] = back[i]
+
+
+@njit(cache=True)
+def banded_product(bands: tuple[Floats, Floats, Floats], vector: Floats, product: Floats) -> None:
+    """With a symmetric matrix of a diagonal and two pairs of bands, placed by their lengths."""
+    centre, near, far = bands
+    for i in range(len(vector)):
+        product[i] = centre[i] * vector[i]
+    for band in (near, far):
+        ahead, onto = vector[len(vector) - len(band) :], product[len(vector) - len(band) :]
+        for i in range(len(band)):
+            product[i] += band[i] * ahead[i]
+        for i in range(len(band)):
+            onto[i] += band[i] * vector[i]

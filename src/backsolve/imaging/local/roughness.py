@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array
 
 from backsolve.arrays import Floats
 from backsolve.imaging.grid import Grid
+from backsolve.imaging.local.products import banded_product
 
 # A faint pull towards the reference keeps the penalty invertible.
 ANCHOR = 1e-4
@@ -53,11 +54,8 @@ class Roughness:
         return centre, -down, -along
 
     def __matmul__(self, offset: Floats) -> Floats:
-        centre, *links = self.bands
-        product = centre * offset
-        for link in links:
-            product[: len(link)] += link * offset[-len(link) :]
-            product[-len(link) :] += link * offset[: len(link)]
+        product = np.empty(len(offset))
+        banded_product(self.bands, np.ascontiguousarray(offset, dtype=float), product)
         return product
 
     def __call__(self, offset: Floats) -> float:

@@ -21,6 +21,9 @@ _BOLDEST_FIT, _BOLDEST_CHANGE = 20.0, 10.0
 _FREEDOM_POWER = -0.25
 # The errors count as this many readings that scatter as stated, or a few would all pass for noise.
 _FAITH = 50
+# No real ground is as plain as the reference. Without this, a smoother model would argue for more
+# smoothing, and so on until nothing was left of it.
+_LEAST_ROUGHNESS = 1.0
 
 
 @dataclass
@@ -61,7 +64,7 @@ class Smoothing:
         freedom = self.freedom * (values / self.freedom_at) ** _FREEDOM_POWER
         freedom = np.minimum(freedom, 0.8 * self.readings)
         noise = (misfit + _FAITH) / (self.readings - freedom + _FAITH)
-        balance = values * roughness - freedom * noise
+        balance = values * (roughness + _LEAST_ROUGHNESS) - freedom * noise
 
         def first(condition: np.ndarray) -> float:
             return float(values[condition.argmax() if condition.any() else -1])

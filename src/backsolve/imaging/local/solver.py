@@ -1,16 +1,17 @@
 """The smoothest earth that fits the readings to their errors."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from backsolve.arrays import Floats, Integers
+from backsolve.arrays import Flags, Floats, Integers
 from backsolve.imaging.local.descent import Descent
 from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.local.misfit import Misfit
-from backsolve.imaging.local.robust import robust_weights, wild
+from backsolve.imaging.local.robust import WILD, robust_weights, scatter_of, wild
 from backsolve.imaging.local.roughness import Roughness
-from backsolve.imaging.local.smoothing import CHI2_RANGE, Smoothing
+from backsolve.imaging.local.smoothing import Smoothing
 from backsolve.imaging.local.start import Limits, Start, log_limits, start_model
 from backsolve.imaging.physics import physics_of
 from backsolve.imaging.reciprocals import merge_reciprocals, twins_of
@@ -21,6 +22,8 @@ __all__ = ["Inversion", "invert_locally"]
 
 # Errors that Backsolve chose itself may be raised by at most this factor.
 ERROR_CEILING = 2.5
+# A fit this close is left as it is.
+CLOSE_CHI2 = 1.05
 MOST_ITERATIONS = 40
 # The iterations have settled when they lower the cost by less than this share.
 SETTLED = 0.015
@@ -31,11 +34,23 @@ ROUGHNESS = {
 }
 
 
+class _Settled(Survey):
+    """A survey that nobody will edit. Reading its table afresh is a tenth of a small inversion."""
+
+    @cached_property
+    def layout(self) -> Integers:
+        return super().layout
+
+    @cached_property
+    def valid(self) -> Flags:
+        return super().valid
+
+
 @with_one_blas_thread
 def invert_locally(survey: Survey, *, start: Start = None, limits: Limits = None) -> Inversion:
     """start: a value, or a function of x and z. limits: (least, greatest). Both in user units."""
     bounds = log_limits(limits)
-    merged, rows = _merge(survey)
+    merged, rows = _merge(settled := _Settled(**vars(survey)))
     physics_type = physics_of(survey)
     grid = physics_type.choose_grid(merged)
     physics, quick = physics_type(merged, grid), physics_type(merged, grid, draft=True)
@@ -46,8 +61,8 @@ def invert_locally(survey: Survey, *, start: Start = None, limits: Limits = None
     smoothing, values = _converge(descent, Misfit(physics, observed, 1 / errors))
 
     predicted = np.where(rows >= 0, values[rows], np.nan)
-    predicted *= _signs(survey) * _signs(merged)[rows]
-    readings, valid = survey.readings, survey.valid
+    predicted *= _signs(settled) * _signs(merged)[rows]
+    readings, valid = survey.readings, settled.valid
     residuals = ((readings["value"].to_numpy() - predicted) / readings["error"].to_numpy())[valid]
     rejected = np.zeros(len(valid), dtype=bool)
     rejected[valid] = wild(residuals)
@@ -79,6 +94,8 @@ def _merge(survey: Survey) -> tuple[Survey, Integers]:
 
 
 def _signs(survey: Survey) -> Floats:
+    if survey.kind == "refraction":
+        return np.ones(len(survey.readings))
     return twins_of(survey.stations, survey.layout, survey.remotes).sign
 
 
@@ -93,7 +110,8 @@ def _converge(descent: Descent, accurate: Misfit) -> tuple[float, Floats]:
         residuals = accurate.weights * (descent.misfit.observed - descent.response)
         weights = accurate.weights * robust_weights(residuals)
         descent.misfit = replace(descent.misfit, weights=weights)
-        return float(np.mean(descent.residuals**2))
+        # A reading that is only just wild may yet be fitted.
+        return float(np.mean(residuals[np.abs(residuals) < 2 * WILD * scatter_of(residuals)] ** 2))
 
     def correct() -> Floats:
         values = accurate.physics.predict(descent.model)
@@ -111,11 +129,11 @@ def _converge(descent: Descent, accurate: Misfit) -> tuple[float, Floats]:
         gains.append(descent.advance(smoothing.update(tangent, trust), tangent))
         chi2 = reweigh()
         # One poor step, as when rays jump, says nothing of the next: its damping is new.
-        settled = max(gains[-2:]) < SETTLED or (gains[-1] < 4 * SETTLED and chi2 < CHI2_RANGE[1])
+        settled = max(gains[-2:]) < SETTLED or (gains[-1] < 4 * SETTLED and chi2 < CLOSE_CHI2)
         if settled or (values is None and (gains[-1] < 0.5 or chi2 < 2)):
             values, before = correct(), chi2
             chi2 = reweigh()
-            if settled and chi2 < max(1.03 * before, CHI2_RANGE[1]):
+            if settled and chi2 < max(1.03 * before, CLOSE_CHI2):
                 return smoothing.value, values
     return smoothing.value, correct()
 
@@ -123,7 +141,7 @@ def _converge(descent: Descent, accurate: Misfit) -> tuple[float, Floats]:
 def _raise_errors(survey: Survey, chi2: float) -> tuple[Survey, float]:
     """Errors that were assumed, or that only reciprocals gave, grow to the misfit that is left."""
     source = survey.error_model.source
-    if source not in ("assumed", "reciprocals") or chi2 <= 1.1:
+    if source not in ("assumed", "reciprocals") or chi2 <= CLOSE_CHI2:
         return survey, 1.0
     factor = min(round(chi2**0.5, 2), ERROR_CEILING)
     readings = survey.readings.assign(error=factor * survey.readings["error"])

@@ -1,5 +1,6 @@
 """The refraction physics: times, their derivatives and the rays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +44,7 @@ class Refraction(Physics):
         self._graph = build_graph(self._lattice, fineness)
         self._slowness = SlownessMap(self._lattice, grid)
         self._batches = self._batch_shots()
-        self._traced_order = np.concatenate([batch.readings for batch in self._batches])
+        self._ray_of = np.argsort(np.concatenate([batch.readings for batch in self._batches]))
 
     @staticmethod
     def choose_grid(survey: Survey) -> Grid:
@@ -64,7 +65,10 @@ class Refraction(Physics):
 
     def response(self, model: Floats) -> Floats:
         delays = self._graph.lengths @ self._slowness(model)[0]
-        return self._times(delays, *self._trace(delays))
+        arrivals = np.empty(len(self._ray_of))
+        for batch, times in self._sweep(delays):
+            arrivals[batch.readings] = times[batch.receivers, batch.shots]
+        return arrivals
 
     def predict(self, model: Floats) -> Floats:
         return np.where((self.survey.layout == REMOTE).any(axis=1), np.nan, self.response(model))
@@ -72,9 +76,9 @@ class Refraction(Physics):
     def linearise(self, model: Floats) -> tuple[Floats, Jacobian]:
         lengths = self._graph.lengths
         slowness, rates = self._slowness(model)
-        delays = lengths @ slowness
-        starts, path = self._trace(delays)
-        crossings = starts, path, lengths.indptr, lengths.indices.view(np.uint32), lengths.data
+        arrivals, starts, path = self._trace(lengths @ slowness)
+        edges = lengths.indptr, lengths.indices.view(np.uint32), lengths.data
+        crossings = self._ray_of, starts, path, *edges
         rows = np.zeros(len(starts), dtype=np.int32)
         room, complete = 12 * len(path) + self.grid.size, False
         while not complete:
@@ -86,7 +90,7 @@ class Refraction(Physics):
             room *= 3
         shape = len(rows) - 1, self.grid.size
         jacobian = csr_array((values[: rows[-1]], cells[: rows[-1]], rows), shape=shape)
-        return self._times(delays, starts, path), jacobian[np.argsort(self._traced_order)]
+        return arrivals, jacobian
 
     def rays(self, model: Floats) -> list[Floats]:
         """For each reading, the corners of its ray as (x, elevation), from shot to geophone."""
@@ -95,12 +99,12 @@ class Refraction(Physics):
         places = np.column_stack(
             [lattice.x[column], lattice.elevation[column] - lattice.depth[row]]
         )
-        starts, path = self._trace(self._graph.lengths @ self._slowness(model)[0])
+        _, starts, path = self._trace(self._graph.lengths @ self._slowness(model)[0])
         both_ends = self._graph.ends[path].sum(axis=1).tolist()
         receivers = np.concatenate([batch.receivers for batch in self._batches])
         shots = lattice.first_nodes[self._station_columns()[:, 0]]
         rays = []
-        for reading, ray in enumerate(np.argsort(self._traced_order)):
+        for reading, ray in enumerate(self._ray_of):
             nodes = [int(receivers[ray])]
             for ends in both_ends[starts[ray] : starts[ray + 1]]:
                 nodes.append(ends - nodes[-1])
@@ -127,21 +131,24 @@ class Refraction(Physics):
             )
         return batches
 
-    def _trace(self, delays: Floats) -> tuple[Integers, Integers]:
-        """Where each ray's edges start, and those edges. Rays come in `_traced_order`."""
-        graph = self._graph.starts, self._graph.neighbours, self._graph.edges, delays
-        shape = self._lattice.first_nodes[-1], SHOTS_AT_ONCE
-        times, links = np.full(shape, np.inf), np.full(shape, -1, dtype=np.int32)
-        traced = []
+    def _sweep(self, delays: Floats) -> Iterator[tuple[_Batch, Floats]]:
+        """Each batch with its times at the nodes, (nodes, shots), which the next overwrites."""
+        graph = self._graph
+        times = np.full((self._lattice.first_nodes[-1], SHOTS_AT_ONCE), np.inf)
         for batch in self._batches:
             times[batch.sources, np.arange(len(batch.sources))] = 0
-            paths.sweep(batch.first, *graph, times)
-            traced.append(paths.trace(*graph, times, links, batch.receivers, batch.shots))
-            window = slice(batch.first[0], batch.first[-1])
-            times[window], links[window] = np.inf, -1
-        counts, path = (np.concatenate(part) for part in zip(*traced, strict=True))
-        return np.append(0, np.cumsum(counts)), path
+            paths.sweep(batch.first, graph.starts, graph.neighbours, graph.edges, delays, times)
+            yield batch, times
+            times[batch.first[0] : batch.first[-1]] = np.inf
 
-    def _times(self, delays: Floats, starts: Integers, path: Integers) -> Floats:
-        readings = np.repeat(self._traced_order, np.diff(starts))
-        return np.bincount(readings, delays[path], minlength=len(starts) - 1).astype(float)
+    def _trace(self, delays: Floats) -> tuple[Floats, Integers, Integers]:
+        """The times, where each ray's edges start, and those edges. `_ray_of` numbers the rays."""
+        graph = self._graph.starts, self._graph.neighbours, self._graph.edges, delays
+        links = np.full((self._lattice.first_nodes[-1], SHOTS_AT_ONCE), -1, dtype=np.int32)
+        arrivals, traced = np.empty(len(self._ray_of)), []
+        for batch, times in self._sweep(delays):
+            arrivals[batch.readings] = times[batch.receivers, batch.shots]
+            traced.append(paths.trace(*graph, times, links, batch.receivers, batch.shots))
+            links[batch.first[0] : batch.first[-1]] = -1
+        counts, path = (np.concatenate(part) for part in zip(*traced, strict=True))
+        return arrivals, np.append(0, np.cumsum(counts)), path

@@ -1,6 +1,7 @@
 """Straight edges between the lattice's nodes, and the slownesses that each one crosses."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,6 +9,8 @@ from scipy.sparse import csr_array
 from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.refraction.lattice import Fineness, Lattice
 from backsolve.running.kernels import njit
+
+_NO_EDGE = 2**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,10 @@ def build_graph(lattice: Lattice, fineness: Fineness) -> Graph:
     turns = np.arctan2(slopes, 1 - slopes) * fineness.directions / (np.pi / 2)
     first = lattice.first_nodes
     ends = np.empty((first[-1] * (2 * fineness.directions + 4), 2), dtype=np.uint32)
-    ends = ends[: _choose_edges(lattice.x, lattice.depth, first, turns, fineness.reach, ends)]
+    sectors = np.rint(turns).astype(np.uint32)
+    prices = (1 + 4 * (turns - sectors) ** 2) * 2**29 / (np.ptp(lattice.x) + lattice.depth[-1])
+    places = lattice.x, lattice.depth, first
+    ends = ends[: _choose_edges(*places, sectors, prices, fineness.reach, ends)]
 
     geometry = lattice.x, lattice.elevation, lattice.depth, *lattice.nodes(), ends
     entries = np.zeros(len(ends) + 1, dtype=np.int32)
@@ -72,16 +78,21 @@ def _link_nodes(
 
 @njit(cache=True, error_model="numpy")
 def _choose_edges(
-    x: Floats, depth: Floats, first: Integers, turns: Floats, reach: int, ends: Integers
+    x: Floats,
+    depth: Floats,
+    first: Integers,
+    sectors: Integers,
+    prices: Floats,
+    reach: int,
+    ends: Integers,
 ) -> int:
     """Join each node to its nearest ones, and downwards to one short of each direction.
 
     Edges that only go down are enough, since a ray descends from both its ends.
-    turns: the direction, in sectors, for evenly spaced values of dz / (dx + dz).
+    sectors, prices: for evenly spaced dz / (dx + dz), the direction and the cost of each metre.
     """
-    sectors = round(turns[-1])
-    cost = np.empty(sectors + 1)
-    choice = np.empty(sectors + 1, dtype=np.int64)
+    # A price in the upper half and a node in the lower, so that `min` chooses without a branch.
+    best = np.empty(sectors[-1] + 1, dtype=np.int64)
     count = 0
     for column in range(len(x)):
         for node in range(first[column], first[column + 1] - 1):
@@ -91,8 +102,8 @@ def _choose_edges(
         for node in range(first[column], first[column + 1]):
             row = node - first[column]
             for side in (-1, 1):
-                for sector in range(sectors + 1):
-                    cost[sector] = np.inf
+                for sector in range(len(best)):
+                    best[sector] = _NO_EDGE
                 other, seen = column + side, 0
                 while 0 <= other < len(x) and seen < reach:
                     height = first[other + 1] - first[other]
@@ -101,19 +112,17 @@ def _choose_edges(
                             ends[count, 0], ends[count, 1] = node, first[other] + row
                             count += 1
                         seen += 1
-                        dx = abs(x[other] - x[column])
+                        dx, top, highest = abs(x[other] - x[column]), depth[row], first[other]
                         for below in range(row + 1, min(height, row + 3 + reach - seen)):
-                            dz = depth[below] - depth[row]
-                            turn = turns[int(dz / (dx + dz) * (len(turns) - 1))]
-                            sector = int(turn + 0.5)
-                            price = (dx + dz) * (1 + 4 * (turn - sector) ** 2)
-                            if price < cost[sector]:
-                                cost[sector], choice[sector] = price, first[other] + below
+                            dz = depth[np.uintp(below)] - top
+                            slope = np.uintp(int(dz / (dx + dz) * (len(sectors) - 1)))
+                            offer = int((dx + dz) * prices[slope]) << 32 | highest + below
+                            best[sectors[slope]] = min(best[sectors[slope]], offer)
                     other += side
-                for sector in range(sectors + 1):
-                    if cost[sector] < np.inf:
-                        ends[count, 0] = min(node, choice[sector])
-                        ends[count, 1] = max(node, choice[sector])
+                for offer in best:
+                    if offer != _NO_EDGE:
+                        chosen = offer & 0xFFFFFFFF
+                        ends[count, 0], ends[count, 1] = min(node, chosen), max(node, chosen)
                         count += 1
     return count
 
@@ -134,7 +143,8 @@ def _measure_edges(
 
     An edge that leaves the ground gets no entries. Returns their count, or -1 if out of room.
     """
-    height, count = len(depth), 0
+    height, count = len(depth), np.uintp(0)
+    per_depth = 1 / (depth[1:] - depth[:-1])
     for edge in range(len(ends)):
         left, right = columns[ends[edge, 0]], columns[ends[edge, 1]]
         row, last = rows[ends[edge, 0]], rows[ends[edge, 1]]
@@ -142,53 +152,56 @@ def _measure_edges(
             return -1
         top = elevation[left] - depth[row]
         run, rise = x[right] - x[left], elevation[right] - depth[last] - top
-        stretch = np.sqrt(run * run + rise * rise) / 2
-        points[count], lengths[count] = left * height + row, 0.0
-        count += 1
-        # The last crossing is `done` along the edge, and shared by `share` between two entries.
-        done, share, entry_depth, entry_along = 0.0, 0.0, depth[row], 0.0
-        previous, partner = count - 1, count - 1
+        stretch, per_run = np.sqrt(run * run + rise * rise) / 2, 1 / run
+        # The last crossing is `done` along the edge and `share` of the way from `point` to
+        # `point + step`. The one before it was `earlier` along.
+        earlier, done, share, point, step = 0.0, 0.0, 0.0, left * height + row, 0
+        entry_depth, entry_along, underground = depth[row], 0.0, True
         for column in range(left + 1, right + 1):
-            along = (x[column] - x[left]) / run
+            along = (x[column] - x[left]) * per_run
             exit_depth = elevation[column] - top - along * rise
-            if exit_depth < -1e-9 * stretch:
-                count = starts[edge]
-                break
+            underground &= exit_depth >= -1e-9 * stretch
             exit_depth = depth[last] if column == right else min(max(exit_depth, 0.0), depth[-1])
-            leaving = False
-            while not leaving:
-                sinking = row + 1 < height and depth[row + 1] < exit_depth
-                if sinking or depth[row] > exit_depth:
-                    crossed = row + 1 if sinking else row
-                    row += 1 if sinking else -1
-                    part = (depth[crossed] - entry_depth) / (exit_depth - entry_depth)
-                    if part == 0:
-                        continue
-                    at = entry_along + part * (along - entry_along)
-                    point, step = (column - 1) * height + crossed, height
-                else:
-                    leaving, at, point, step = True, along, column * height + row, 1
-                    part = 0.0
-                    if exit_depth > depth[row]:
-                        part = (exit_depth - depth[row]) / (depth[row + 1] - depth[row])
-                half = (at - done) * stretch
-                lengths[previous] += half * (1 - share)
-                lengths[partner] += half * share
-                previous = partner = count
-                if part < 1:
-                    points[count], lengths[count] = point, half * (1 - part)
-                    count += 1
+            per_sinking = 1 / (exit_depth - entry_depth)
+            while True:
+                sinking = row + 1 < height and depth[np.uintp(row + 1)] < exit_depth
+                if not sinking and depth[np.uintp(row)] <= exit_depth:
+                    break
+                crossed = row + 1 if sinking else row
+                row += 1 if sinking else -1
+                part = (depth[np.uintp(crossed)] - entry_depth) * per_sinking
                 if part > 0:
-                    points[count], lengths[count], partner = point + step, half * part, count
-                    count += 1
-                done, share = at, part
+                    at = entry_along + part * (along - entry_along)
+                    length = (at - earlier) * stretch
+                    count = _enter(points, lengths, count, point, step, share, length)
+                    earlier, done, share = done, at, part
+                    point, step = (column - 1) * height + crossed, height
+            count = _enter(points, lengths, count, point, step, share, (along - earlier) * stretch)
+            earlier, done, point, step = done, along, column * height + row, 1
+            share = (exit_depth - depth[np.uintp(row)]) * per_depth[np.uintp(min(row, height - 2))]
             entry_depth, entry_along = exit_depth, along
         if left == right:
-            points[count], lengths[count], lengths[count - 1] = (
-                left * height + last,
-                stretch,
-                stretch,
-            )
-            count += 1
+            count = _enter(points, lengths, count, point, step, share, stretch)
+        count = _enter(
+            points, lengths, count, right * height + last, 0, 0.0, (1 - earlier) * stretch
+        )
+        count = count if underground else np.uintp(starts[edge])
         starts[edge + 1] = count
-    return count
+    return int(np.intp(count))
+
+
+@njit()
+def _enter(
+    points: Integers,
+    lengths: Floats,
+    count: Any,
+    point: int,
+    step: int,
+    share: float,
+    length: float,
+) -> Any:
+    """Share a length between two points, without a branch. Gives the new, unsigned count."""
+    points[count], lengths[count] = point, length * (1 - share)
+    count += np.uintp(1)
+    points[count], lengths[count] = point + step, length * share
+    return count + np.uintp(share > 0)

@@ -1,6 +1,7 @@
 """The points at which slowness is known, and those of them at which rays may turn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,7 +51,7 @@ class Lattice:
     depth: Floats
     heights: Integers
 
-    @property
+    @cached_property
     def first_nodes(self) -> Integers:
         """The number of each column's surface node, and last the count of nodes."""
         return np.append(0, np.cumsum(self.heights))
@@ -96,10 +97,13 @@ def _rows(bottom: float, grid: Grid, spacing: float, fineness: Fineness) -> Floa
 
 def _heights(x: Floats, least_gaps: Floats) -> Integers:
     """Going down, every other column ends wherever they stand closer than the row's least gap."""
-    heights = np.ones(len(x), dtype=np.int64)
-    kept = np.arange(len(x))
-    for gap in least_gaps[1:]:
-        crowded = np.flatnonzero(x[kept[2:]] - x[kept[:-2]] < 2 * gap) + 1
-        kept = np.delete(kept, crowded[crowded % 2 == 1])
-        heights[kept] += 1
+    heights = np.full(len(x), len(least_gaps), dtype=np.int64)
+    kept, spans = np.arange(len(x)), x[2::2] - x[:-2:2]
+    closest = spans.min(initial=np.inf)
+    for row, gap in enumerate(least_gaps.tolist()[1:], 1):
+        if closest < 2 * gap:
+            heights[kept[1:-1:2][spans < 2 * gap]] = row
+            kept = np.flatnonzero(heights > row)
+            spans = np.diff(x[kept[::2]])
+            closest = spans.min(initial=np.inf)
     return heights

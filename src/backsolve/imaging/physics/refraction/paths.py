@@ -6,7 +6,7 @@ from backsolve.arrays import Floats, Integers
 from backsolve.imaging.physics.refraction.lanes import relax
 from backsolve.running.kernels import njit
 
-# Three sweeps find every ray, even one that sets off away from its geophone and doubles back.
+# Three sweeps find nearly every ray, even one that sets off the wrong way and doubles back.
 SWEEPS = 3
 
 
@@ -83,6 +83,7 @@ def trace(
 
 @njit(cache=True)
 def differentiate(
+    rays: Integers,
     path_starts: Integers,
     path: Integers,
     edge_starts: Integers,
@@ -95,14 +96,14 @@ def differentiate(
     values: Floats,
     row_starts: Integers,
 ) -> bool:
-    """Each ray's derivatives by cell, as the sparse rows `values`, `found` and `row_starts`.
+    """The derivatives of `rays` by cell, as the sparse rows `values`, `found` and `row_starts`.
 
     cells, rates: (lattice points, 4), the derivatives of each point's slowness.
     sums: (cells,), NaN wherever the ray in hand has not been.
     Returns whether there was room for them all.
     """
     count = 0
-    for ray in range(len(path_starts) - 1):
+    for row, ray in enumerate(rays):
         if count + len(sums) > len(found):
             return False
         for edge in path[path_starts[ray] : path_starts[ray + 1]]:
@@ -115,7 +116,7 @@ def differentiate(
                     elif change < 0 or change > 0:
                         sums[cell], found[count] = change, cell
                         count += 1
-        for entry in range(row_starts[ray], count):
+        for entry in range(row_starts[row], count):
             values[entry], sums[found[entry]] = sums[found[entry]], np.nan
-        row_starts[ray + 1] = count
+        row_starts[row + 1] = count
     return True

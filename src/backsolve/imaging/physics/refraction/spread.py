@@ -4,7 +4,7 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.imaging.geometry import offsets
-from backsolve.imaging.grid import Grid, ground_through
+from backsolve.imaging.grid import Grid, ground_through, thickening_layers
 from backsolve.imaging.survey import Survey
 
 TOP_LAYER = 0.2  # of the station spacing
@@ -49,12 +49,12 @@ def choose_grid(survey: Survey) -> Grid:
     x = ground[:, 0]
     ends = np.array([x[0] - spacing / 2, x[-1] + spacing / 2])
     probes, distance = probe_line(np.r_[ends[0], x, ends[1]], x)
-    widths = spacing + 0.3 * np.maximum(0, distance - 2 * spacing)
+    # A shot between every two geophones doubles what the picks can tell apart.
+    interleaved = np.mean(np.abs(np.diff(x) / spacing - 0.5) < 0.2) > 0.8
+    widths = spacing / (2 if interleaved else 1) + 0.3 * np.maximum(0, distance - 2 * spacing)
 
     depth = max(DEPTH_PER_OFFSET * offsets(survey.stations, survey.layout).max(), 2 * spacing)
-    top = TOP_LAYER * spacing
-    layers = np.ceil(np.log1p(depth / top * (LAYER_GROWTH - 1)) / np.log(LAYER_GROWTH))
-    depth_edges = np.append(0, np.cumsum(top * LAYER_GROWTH ** np.arange(layers)))
+    depth_edges = thickening_layers(TOP_LAYER * spacing, LAYER_GROWTH, depth)
     return Grid(subdivide(ends, probes, widths), depth_edges, ground)
 
 

@@ -4,18 +4,16 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.errors import InputError
-from backsolve.imaging.grid import Grid, ground_through
+from backsolve.imaging.grid import Grid
 from backsolve.imaging.physics.base import Jacobian, Physics
+from backsolve.imaging.physics.resistivity import cells
 from backsolve.imaging.physics.resistivity.electrodes import Electrodes, median_depths
-from backsolve.imaging.physics.resistivity.mesh import ACCURATE, DRAFT, Mesh, halve
+from backsolve.imaging.physics.resistivity.mesh import ACCURATE, DRAFT, Mesh
 from backsolve.imaging.physics.resistivity.solver import Solver
 from backsolve.imaging.physics.resistivity.uniform import level_resistances
 from backsolve.imaging.physics.resistivity.wavenumbers import choose_wavenumbers
 from backsolve.imaging.survey import Survey
 
-# A line is long when it has this many times the length of its longest reading, and a dense
-# Jacobian would have this many entries.
-_LONG_LINE, _LARGE_JACOBIAN = 2.5, 2e7
 # Single-precision fields hold this range of log resistivity on either side of the mean.
 _WIDEST_CONTRAST = 14.0
 # In median depths. About three quarters of a reading come from the ground above this.
@@ -39,10 +37,7 @@ class Resistivity(Physics):
                 f"{survey.name}: no reading has current and potential electrodes at different "
                 "places along the line. Check the electrode positions."
             )
-        banded = (
-            np.ptp(electrodes.x) > _LONG_LINE * np.diff(electrodes.extents).max()
-            and len(survey.readings) * grid.size > _LARGE_JACOBIAN
-        )
+        banded = cells.is_long(electrodes, grid)
         if survey.remotes and not banded:
             electrodes = Electrodes.of(survey, place_remotes=True)
         fineness = DRAFT if draft else ACCURATE
@@ -52,7 +47,7 @@ class Resistivity(Physics):
             reach *= 12
         transform = choose_wavenumbers(electrodes.nearest.min(), 2 * reach, fineness.waves)
         mesh = Mesh.around(electrodes, grid, fineness, far=8 * reach)
-        self._solver = Solver(electrodes, mesh, grid, transform, banded=bool(banded))
+        self._solver = Solver(electrodes, mesh, grid, transform, banded=banded)
 
         # The exact answer for level, uniform ground cancels most of the mesh's error.
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -61,24 +56,7 @@ class Resistivity(Physics):
 
     @staticmethod
     def choose_grid(survey: Survey) -> Grid:
-        """Two columns for each electrode spacing, and layers that thicken with depth."""
-        ground = ground_through(survey.stations)
-        x = ground[:, 0]
-        spacing = float(np.median(np.diff(x)))
-        places = x[np.append(True, np.diff(x) > spacing / 4)]
-        places[-1] = x[-1]
-
-        def widest(left: Floats, right: Floats) -> Floats:
-            after = np.searchsorted(places, (left + right) / 2)
-            gap = np.minimum(left - places[after - 1], places[after] - right)
-            return np.maximum(spacing, gap) / 2
-
-        bottom = max(2 * float(np.quantile(median_depths(survey), 0.99)), 2 * spacing)
-        bottom = min(bottom, max(float(np.ptp(x)) / 3, 2 * spacing))
-        top, growth = spacing / 4, 1.1
-        layers = np.ceil(np.log1p(bottom / top * (growth - 1)) / np.log(growth))
-        depths = np.append(0, np.cumsum(top * growth ** np.arange(layers)))
-        return Grid(halve(places, widest), depths, ground)
+        return cells.choose_grid(survey)
 
     def starting_model(self) -> Floats:
         """Uniform, at the median apparent resistivity."""

@@ -13,6 +13,7 @@ from backsolve.imaging.physics.resistivity.electrodes import Electrodes
 # Mean squares of the quadrature points. 2/3 cancels the leading error of a bilinear element.
 # The midpoint rule gives a stretched element the exact impedance, so padding can grow quickly.
 _INNER_RULE, _PADDING_RULE = 2 / 3, 0.0
+_STEEPEST_REFINEMENT = 8
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ class Mesh:
             after = np.searchsorted(places, (left + right) / 2)
             near = np.clip(after[:, None] + np.arange(-2, 2), 0, len(places) - 1)
             gap = np.maximum(places[near] - right[:, None], left[:, None] - places[near])
-            return np.maximum(nearest[near], 1.5 * gap).min(axis=1) / fineness.cells
+            # Steep ground shears the elements, and narrower ones make up for it.
+            heights = grid.elevation([2 * left - right, left, right, 2 * right - left])
+            slope = np.abs(np.diff(heights, axis=0)).max(axis=0) / (right - left)
+            cells = fineness.cells * np.clip(2 * slope, 1, _STEEPEST_REFINEMENT)
+            return np.maximum(nearest[near], 1.5 * gap).min(axis=1) / cells
 
         def thickest(top: Floats, _: Floats) -> Floats:
             return fineness.top * np.quantile(nearest, 0.1) + fineness.deepening * top

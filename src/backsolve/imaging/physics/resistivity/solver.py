@@ -14,8 +14,9 @@ from backsolve.imaging.physics.resistivity.mesh import Mesh
 from backsolve.imaging.physics.resistivity.potentials import PANEL
 from backsolve.imaging.physics.resistivity.sensitivity import BLOCK, Plan, fill_jacobian
 
-# On a long line, in lengths of a reading: how far to each side its Jacobian and its fields go.
-_SENSITIVE_REACH, _FIELD_REACH = 1.0, 4.0
+# On a long line, in lengths of a reading: how far to each side its Jacobian goes, and how far off
+# the ground may be held at zero. That must be far, since a reading is a small difference of terms.
+SENSITIVE_REACH, _FIELD_REACH = 0.7, 12.0
 # A wavenumber k adds about exp(-2 k depth) to the Jacobian, and is left out beyond this k depth.
 _FADED = 5.0
 
@@ -43,7 +44,12 @@ class Solver:
         self.nodes = np.searchsorted(mesh.x, electrodes.x) * mesh.shape[1]
         self.band, self.panel = potentials.allocate(*mesh.shape)
         panels = -(-len(self.nodes) // PANEL)
-        self.panel_ranges = _cover(electrodes.pairs // PANEL, self._ranges(_FIELD_REACH), panels)
+        self.panel_ranges, followed = (
+            _cover(electrodes.pairs // PANEL, self._ranges(reach), panels)
+            for reach in (SENSITIVE_REACH, _FIELD_REACH)
+        )
+        # In mesh columns: the first and last whose fields are kept, and the last that is solved.
+        self.spans = self.mesh_columns[np.column_stack([self.panel_ranges, followed[:, 1]])]
 
         # Where each distinct pair is found among the potentials of its first electrode's panel.
         count = len(self.nodes)
@@ -60,10 +66,10 @@ class Solver:
         between = np.zeros(len(self.pair_places))
         for wave, weight in enumerate(self.wave_weights):
             potentials.factor(self.band, self.energy[wave], conductivity)
-            for panel, (left, right) in enumerate(self.mesh_columns[self.panel_ranges].tolist()):
+            for panel, (left, right, end) in enumerate(self.spans.tolist()):
                 sources = self.nodes[panel * PANEL : (panel + 1) * PANEL]
                 first, last = left * layers if keep_fields else sources[0], (right + 1) * layers
-                potentials.solve(self.band, self.panel, sources, first, last)
+                potentials.solve(self.band, self.panel, sources, first, (end + 1) * layers)
                 pairs = slice(*self.pair_starts[panel : panel + 2])
                 between[pairs] += weight * self.panel.take(self.pair_places[pairs])
                 if keep_fields:
@@ -99,7 +105,7 @@ class Solver:
 
     @cached_property
     def _plan(self) -> Plan:
-        pairs, ranges = self.electrodes.pairs, self._ranges(_SENSITIVE_REACH)
+        pairs, ranges = self.electrodes.pairs, self._ranges(SENSITIVE_REACH)
         count = len(self.nodes)
         keys, tile_of = np.unique(pairs // [2, 4] * [2, 4] @ [count, 1], return_inverse=True)
         left, right = self.mesh_columns[self.panel_ranges].T
