@@ -19,7 +19,7 @@ STATES = [f"{kind}, {standing}" for kind, standing in product(KINDS, STANDINGS)]
 # A cost lower by less than this is no evidence of anything.
 SIGNIFICANT = 3.0
 GREATEST_REWARD = 0.03
-DISCOUNT = 0.9
+DISCOUNT = 0.8
 USUAL_BUDGET = 400
 LONG_SHOT = 0.005
 

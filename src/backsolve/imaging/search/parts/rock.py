@@ -46,11 +46,11 @@ class Rock(Part):
 
     def prior(self, canvas: Canvas, traits: Floats) -> tuple[Floats, Floats]:
         expected = self.SHARE_OF_RISE * canvas.rise
-        spread = np.hypot(0.08 * np.exp(1.7 * traits[0]), 0.8 * expected)
+        spread = np.hypot(0.08 * np.exp(1.7 * traits[0]), 0.9 * expected)
         return np.array([canvas.level, expected, 0]), np.array([1.5, spread, 0.35])
 
 
 class Host(Rock):
     """The rock at the surface, which its own weight compacts the most."""
 
-    SHARE_OF_RISE = 0.4
+    SHARE_OF_RISE = 0.27

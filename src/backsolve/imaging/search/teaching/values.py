@@ -12,8 +12,8 @@ from backsolve.imaging.search.trust import trust
 # The share of the error that one forward solve must remove to be worth its time.
 PRICE = 1e-4
 # Each entry starts from this many outcomes of what its move, kind and standing usually give.
-BORROWED = 20
-SWEEPS = 30
+BORROWED = 40
+SWEEPS, BEST_FEW = 30, 4
 
 
 def teach_values(lessons: list[Lesson], trust_weights: dict[str, float]) -> Floats:
@@ -31,7 +31,9 @@ def teach_values(lessons: list[Lesson], trust_weights: dict[str, float]) -> Floa
     prices = PRICE * np.bincount(action, solves, len(MOVES)) / (visits.sum(axis=(0, 1)) + 1e-9)
     values = np.zeros(taught.shape)
     for _ in range(SWEEPS):
-        future = np.append(np.maximum(values, 0).max(axis=1), 0)[next_state]
+        # The greatest of many noisy values is too great, and would feed on itself.
+        best_few = np.sort(np.maximum(values * taught, 0))[:, -BEST_FEW:].mean(axis=1)
+        future = np.append(best_few, 0)[next_state]
         gains = _smoothed_means(totals(rewards + DISCOUNT * future), visits)
         values = gains.reshape(taught.shape) - prices
     return np.where(taught, values, UNTAUGHT)
@@ -45,7 +47,10 @@ def _smoothed_means(sums: Floats, visits: Floats) -> Floats:
         by_move = np.maximum(sums.sum(axis=1, keepdims=True) + 0.01, 0) / (exposure + 5)
         # The plain inversion's first moves would drown out all the others.
         expected = (visits * by_move)[1:].sum(axis=(0, 2), keepdims=True)
-        by_standing = np.maximum(sums[1:].sum(axis=(0, 2), keepdims=True), 0.01) / (expected + 0.01)
+        gained = np.maximum(sums[1:].sum(axis=(0, 2), keepdims=True), 0)
+        by_standing = (gained + 0.02) / (expected + 0.1)
+        # A worse earth is never the better parent, whatever luck the few that were tried had.
+        by_standing = np.minimum.accumulate(by_standing / by_standing[0, 0], axis=1)
     return np.asarray((sums + BORROWED * by_move * by_standing) / (visits + BORROWED))
 
 
