@@ -69,7 +69,7 @@ def round_factors(low: float, high: float, most: int) -> Floats:
         if len(ticks) <= most:
             break
     if len(ticks) < 3 and high < 10 * low:
-        ticks = np.asarray(MaxNLocator(most - 1).tick_values(low, high))
+        ticks = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
         return ticks[(ticks >= low) & (ticks <= high)]
     return ticks[:: -(-len(ticks) // most) or 1]
 

@@ -30,7 +30,7 @@ def page(fits: Fits) -> str:
         curves={name: (s.svg(), len(s.panels)) for name, s in _curve_sheets(fits).items()},
         gallery=draw_gallery(fits),
         targets=tables.targets(fits),
-        parameters=tables.parameters(fits),
+        parameters=tables.parameters(fits) if found else None,
         failures=tables.failures(fits),
         cases=tables.cases(fits),
         on_a_bound=int(tables.on_a_bound(fits).any(axis=1).sum()),

@@ -94,9 +94,12 @@ def scale_of(section: Section, limits: Span | None = None) -> Scale:
 
 
 def window(section: Section, between: Span | None = None) -> tuple[Span, Span, float]:
-    """The distances and elevations to show, and how deep the drawing goes."""
-    grid = section.grid
-    seen = seen_cells(section).reshape(grid.shape).any(axis=0)
+    """The distances and elevations to show, and how deep the drawing goes.
+
+    They are the plain inversion's, so that it and the searched section can be compared by eye.
+    """
+    grid = section.plain.grid
+    seen = seen_cells(section.plain).reshape(grid.shape).any(axis=0)
     depth = min(grid.depth_edges[-1], SHOWN_BELOW_SEEN * grid.depth_edges[1:][seen].max())
     left, right = between or grid.x_edges[[0, -1]]
     ground = grid.elevation(np.clip(np.r_[grid.x_edges, grid.ground[:, 0]], left, right))

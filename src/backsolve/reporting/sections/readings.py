@@ -1,12 +1,13 @@
 """Figures of the readings, and of how well a section explains them."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.markers import MarkerStyle
 
 from backsolve.arrays import Flags, Floats
 from backsolve.errors import InputError
@@ -81,7 +82,8 @@ def predicted(section: Section, *, ax: Axes | None = None) -> Axes:
     scale, unit = ("linear", "ms") if survey.kind == "refraction" else ("log", unit_symbol("ohm m"))
     ax.set(xscale=scale, yscale=scale, xlabel=f"Measured ({unit})", ylabel=f"Predicted ({unit})")
     _scatter(ax, measured, modelled, verdict.kept, verdict.rejected)
-    ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    limits = [*ax.get_xlim(), *ax.get_ylim()]
+    ends = 0.97 * min(limits), 1.03 * max(limits)  # even over a uniform earth, an axis has a length
     ax.plot(ends, ends, color=style.INK, linewidth=0.6)
     ax.set(xlim=ends, ylim=ends, title="Predicted against measured")
     return ax
@@ -117,7 +119,8 @@ def error_model(section: Section, *, ax: Axes | None = None) -> Axes:
     style.dots(ax, x, sizes, style.GREY, label="residual")
     style.dots(ax, x, error, style.AMBER, label="error", alpha=1)
     ax.set(ylim=(0, 1.35 * np.quantile([sizes, error], 0.995)), title="Error model")
-    ax.legend(loc="upper right", ncols=2, markerscale=1.8, borderpad=0, handletextpad=0)
+    backing: dict[str, Any] = {"frameon": True, "edgecolor": "none", "framealpha": 0.9}
+    ax.legend(loc="upper right", ncols=2, markerscale=1.8, handletextpad=0, **backing)
     style.plain_ticks(ax.xaxis, 4)
     style.plain_ticks(ax.yaxis)
     return ax
@@ -159,10 +162,14 @@ def _map_readings(
         ax.set(xlabel="Distance (m)", ylabel="Pseudo-depth (m)")
         ax.yaxis.set_inverted(True)
     line = np.nanmin(places), np.nanmax(places)
-    size = np.clip(ax.bbox.width * 72 / ax.figure.dpi / len(np.unique(layout)), 1.5, 7.5)
+    # In points. Marks are as wide as a station's share of the line, and taller if rows are few.
+    points = np.array(ax.bbox.size) * 72 / ax.figure.dpi
+    shares = points / [len(np.unique(layout)), len(np.unique(y))]
+    wide, tall = np.clip(np.maximum.accumulate(shares), 1.5, 7.5)
+    marker = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * [wide, tall]
     colours = ScalarMappable(norm, colormaps[cmap].resampled(33))
     faces = colours.to_rgba(values[survey.valid])
-    ax.scatter(x, y, size**2, faces, marker="s", linewidths=0, rasterized=True)
+    ax.scatter(x, y, tall**2, faces, marker=MarkerStyle(marker), linewidths=0, rasterized=True)
     ax.update_datalim([(end, np.nanmin(y)) for end in line])
     ax.margins(0.01, 0.06)
     style.plain_ticks(ax.xaxis, 10)

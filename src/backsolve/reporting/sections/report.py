@@ -53,7 +53,7 @@ def facts(section: Section, summary: Mapping[str, Any]) -> dict[str, Any]:
         "rms": Markup(rms_residual(summary).replace(" ", "&nbsp;")),
         "length": np.ptp(survey.stations[:, 0]),
         "used": int(section.verdict.kept.sum()),
-        "values": np.quantile(np.exp(section.model[seen]), [0.01, 0.99]),
+        "values": np.quantile(np.exp(section.model[seen]), [0.01, 0.99]).tolist(),
         "factor": np.median(ground.uncertainty_factors(section)[seen]),
         "horizon": None if value is None else _horizon(section, value),
     }

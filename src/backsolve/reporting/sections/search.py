@@ -53,7 +53,7 @@ def q_table(section: Section, *, ax: Axes | None = None) -> Axes:
     for axis, names, look in ((ax.xaxis, history.states, SLANTED), (ax.yaxis, history.actions, {})):
         shown = style.spread_evenly(len(names), 40)
         axis.set_ticks(shown, [style.literal(names[i], 24) for i in shown], **look)
-    ax.set(xlabel="State", ylabel="Move", xlim=(-0.5, states - 0.5), ylim=(moves - 0.5, -0.5))
+    ax.set(xlabel="State", ylabel="Action", xlim=(-0.5, states - 0.5), ylim=(moves - 0.5, -0.5))
     ax.tick_params(bottom=False, left=False)
     ax.spines[:].set_visible(False)
     style.plain_ticks(style.colour_bar(ax, cells, "Value (reward)").ax.yaxis)
