@@ -20,6 +20,13 @@ from benchmarks.pages import publish, table
 
 CASES, WORKERS, NAP = 200, 16, 0.5
 NAMES = ("a", "b", "c", "d")
+WITHOUT_MONITORING = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.memory.monitor-interval": "10s",
+}
 
 
 def outputs(params, case):
@@ -93,13 +100,15 @@ def overhead():
 
 
 def timed_fit(on_call=lambda case: None, **where):
-    """Seconds in all, seconds from the start of the first run, runs, and cases met."""
+    """Seconds in all, seconds once every worker has started, runs, and cases met."""
     with tempfile.TemporaryDirectory() as folder:
         starts = Path(folder) / "starts"
 
         def model(params, case):
             with starts.open("a") as file:
                 print(time.time(), file=file)
+            while len(starts.read_text().split()) < WORKERS and time.time() < began + 120:
+                time.sleep(0.1)
             on_call(case)
             time.sleep(NAP)
             return outputs(params, case)
@@ -108,13 +117,20 @@ def timed_fit(on_call=lambda case: None, **where):
         fits = backsolve.fit(problem_of(model), cohort(CASES), **where)
         ended = time.time()
         calls = np.loadtxt(starts)
-    return ended - began, ended - calls.min(), len(calls), int((fits.table.status == "met").sum())
+    return (
+        ended - began,
+        ended - np.sort(calls)[WORKERS - 1],
+        len(calls),
+        int((fits.table.status == "met").sum()),
+    )
 
 
 def on_dask():
+    import dask
     from distributed import LocalCluster
 
     with (
+        dask.config.set(WITHOUT_MONITORING),
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
             n_workers=WORKERS,
@@ -139,15 +155,19 @@ def on_dask():
 
 
 def scaling():
-    results = {"1 worker": timed_fit(), f"{WORKERS} local workers": timed_fit(workers=WORKERS)}
+    one = backsolve.fit(problem_of(outputs), cohort(CASES)).table
+    runs_alone = int(one.runs.sum())
+    alone = runs_alone * NAP
+    results = {"1 worker": (alone, alone, runs_alone, int((one.status == "met").sum()))}
+    results[f"{WORKERS} local workers"] = timed_fit(workers=WORKERS)
     results |= on_dask()
-    _, alone, runs_alone, _ = results["1 worker"]
     rows = [
         [name, total, working, alone / working, runs, runs / runs_alone, met]
         for name, (total, working, runs, met) in results.items()
     ]
-    header = ["Where", "Seconds", "From the first run", "Times sooner", "Runs", "Times the runs"]
-    publish("scaling", table([*header, "Met"], rows))
+    header = ["Where", "Seconds", "Start-up apart", "Times sooner", "Runs", "Times the runs"]
+    load = f"The machine's load average was {os.getloadavg()[1]:.1f}, this benchmark included."
+    publish("scaling", table([*header, "Met"], rows) + f"\n\n{load}")
 
 
 def unreliable(params, case):

@@ -6,7 +6,7 @@ Dask's three retries, a hang can be killed, and a model that holds the GIL stops
 
 from concurrent.futures import Future
 from contextlib import suppress
-from time import monotonic
+from threading import Event, Thread
 from typing import Any, Self
 from uuid import uuid4
 
@@ -16,7 +16,7 @@ from backsolve.running.progress import say
 from backsolve.running.task import CallLost, Task
 
 SECONDS_BETWEEN_HEAD_COUNTS = 1.0
-SECONDS_TO_CONNECT, SECONDS_TO_COUNT = 10, 3
+SECONDS_TO_CONNECT = 10
 
 
 class Cluster:
@@ -28,33 +28,41 @@ class Cluster:
         self._options = getattr(given, "_kwargs", {}) | {"pure": False}
         self._job = uuid4().hex
         self._in_flight: set[Any] = set()
-        self._threads, self._counted = -1, -SECONDS_BETWEEN_HEAD_COUNTS
+        self._threads, self._ended = -1, Event()
 
     def __enter__(self) -> Self:
+        self._count_threads()
+        Thread(target=self._keep_counting, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._ended.set()
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.cancel(list(self._in_flight))
                 self._client.run(dismiss_guests, self._job, on_error="ignore")
         if self._is_ours:
             with suppress(OSError):
-                self._client.close(timeout=SECONDS_TO_COUNT)
+                self._client.close(timeout=SECONDS_TO_CONNECT)
 
     def capacity(self) -> int:
         """Workers come and go, as a queueing system starts and ends them."""
         if self._client.status != "running":
             raise _scheduler_lost()
-        if monotonic() - self._counted >= SECONDS_BETWEEN_HEAD_COUNTS:
-            threads = self._threads
-            # A scheduler that is only busy keeps its last count. Dask would wait half a minute.
-            with suppress(OSError):
-                threads = sum(self._client.nthreads(callback_timeout=SECONDS_TO_COUNT).values())
+        return max(self._threads, 1)
+
+    def _count_threads(self) -> None:
+        """A scheduler that is slow to answer keeps its last count."""
+        with suppress(Exception):  # Dask has no one class for a connection that is gone.
+            threads = sum(self._client.nthreads(callback_timeout=SECONDS_TO_CONNECT).values())
             if threads == 0 and self._threads != 0:
                 say("The Dask scheduler has no workers. Waiting for some to join.")
-            self._threads, self._counted = threads, monotonic()
-        return max(self._threads, 1)
+            self._threads = threads
+
+    def _keep_counting(self) -> None:
+        """In a thread, so that a busy scheduler does not hold up the driver."""
+        while not self._ended.wait(SECONDS_BETWEEN_HEAD_COUNTS):
+            self._count_threads()
 
     def send(self, task: Task) -> Future[Any]:
         task.function.pack()
