@@ -203,14 +203,17 @@ def faults():
     publish("faults", table(header, [[CASES, met, fits.table.runs.sum(), *counts, len(marked())]]))
 
 
-LOGGING_MODEL = """
+MODEL = """
 import time
 from backsolve import Parameter, Problem
 
-def model(params, case):
-    with open("calls", "a") as file:
+def log_and_nap(path='calls'):
+    with open(path, "a") as file:
         file.write("x")
     time.sleep(0.003)
+
+def model(params, case):
+    log_and_nap()
     a, b, c, d = params.values()
     load, z = case["load"], (d + 0.2 * a * b) * (1 + 0.1 * case["hidden"])
     return {"w": a * load / (b + load), "x": b * c + 0.3 * a, "y": c**1.5 / d + load, "z": z}
@@ -225,7 +228,7 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 def kills():
     with tempfile.TemporaryDirectory() as name:
         folder, moments, killed = Path(name), random.Random(0), 0
-        (folder / "model.py").write_text(LOGGING_MODEL)
+        (folder / "model.py").write_text(MODEL)
         pd.DataFrame(cohort(CASES)).to_csv(folder / "cases.csv", index=False)
         fit, calls = [*COMMAND, "fit", "model.py:problem", "cases.csv", "--out"], folder / "calls"
         subprocess.run([*fit, "whole"], cwd=folder, check=True, **QUIET)
@@ -254,28 +257,35 @@ def cost_of(*arguments):
     return [time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024]
 
 
+def timed_commands(folder):
+    (folder / "model.py").write_text(MODEL.replace("log_and_nap()\n", "\n"))
+    problem, file, cases = (
+        f"{folder}/model.py:problem",
+        folder / "c.csv",
+        pd.DataFrame(cohort(10_010)),
+    )
+    if (patients := DATA / "patients" / "harrod.csv").exists():
+        cost_of("check", "circulation")  # Compiles its kernels.
+        fit = ["fit", "circulation", patients, "--out", folder / "patients"]
+        yield from [["fit, the 84 patients", *cost_of(*fit)], ["... again", *cost_of(*fit)]]
+    cases[:200].to_csv(file, index=False)
+    for runs in (200, 2000):
+        train = ["train", problem, file, "--runs", runs, "--out", folder / f"{runs}.agent"]
+        yield from [[f"train, {runs:,} runs", *cost_of(*train)], ["... again", *cost_of(*train)]]
+    for count in (1000, 10_000):
+        fit = ["fit", problem, file, "--out", folder / str(count)]
+        cases[:count].to_csv(file, index=False)
+        yield from [[f"fit, {count:,} cases", *cost_of(*fit)], ["... again", *cost_of(*fit)]]
+        cases[: count + 10].to_csv(file, index=False)
+        yield ["... with 10 more", *cost_of(*fit)]
+
+
 def commands():
     rows = []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        cost_of("train", "circulation", "--runs", 5, "--out", folder / "compiled.agent")
-        if (patients := DATA / "patients" / "harrod.csv").exists():
-            fit = ["fit", "circulation", patients, "--out", folder / "patients"]
-            rows += [["fit, the 84 patients", *cost_of(*fit)], ["... again", *cost_of(*fit)]]
-        for count in (1000, 10_000):
-            cases, file = (
-                backsolve.models.synthetic_cases("circulation", count + 10),
-                folder / "c.csv",
-            )
-            fit = ["fit", "circulation", file, "--out", folder / str(count)]
-            cases[:count].to_csv(file, index=False)
-            rows += [[f"fit, {count:,} cases", *cost_of(*fit)], ["... again", *cost_of(*fit)]]
-            cases.to_csv(file, index=False)
-            rows.append(["... with 10 more", *cost_of(*fit)])
-        for runs in (450, 4500):
-            train = ["train", "circulation", "--runs", runs, "--out", folder / f"{runs}.agent"]
-            rows += [[f"train, {runs:,} runs", *cost_of(*train)], ["... again", *cost_of(*train)]]
-    publish("commands", table(["Command", "Seconds", "CPU seconds", "Peak MB"], rows))
+    with tempfile.TemporaryDirectory() as folder:
+        for row in timed_commands(Path(folder)):
+            rows.append(row)
+            publish("commands", table(["Command", "Seconds", "CPU seconds", "Peak MB"], rows))
 
 
 def main(only=()):
