@@ -41,6 +41,13 @@ def side_by_side(sections):
     return figure
 
 
+def rays_over_velocity(section):
+    ax = plot.section(section)
+    for ray in section.physics.rays(section.model):
+        ax.plot(*ray.T, color="white", linewidth=0.3, alpha=0.4, scalex=False, scaley=False)
+    return ax.figure
+
+
 def choices(section):
     """Which of the last round's models becomes the parent, in 1,000 draws at each epsilon."""
     values, rng = section.history.q_values[-1], np.random.default_rng(0)
@@ -75,7 +82,7 @@ def main():
             dict(zip(titles, (searched.plain, perturbed, searched), strict=True))
         ),
         "predicted": plot.predicted(searched).figure,
-        "rays": plot.rays(seismic).figure,
+        "rays": rays_over_velocity(seismic),
         "travel-times": plot.travel_times(seismic).figure,
         "q-table": plot.q_table(perturbed).figure,
         "choices": choices(perturbed),

@@ -18,8 +18,8 @@ MOSAIC_SOLVES = {False: 5, True: 7}
 DRAWN_PAIRS = 12
 # A sketch is checked on the fine grid if it is within this much of its rival, for each reading.
 CONTENDER = 0.35
-# It is checked again if the refit that follows lowers its cost by more than this.
-SMALL_CORRECTION = 8.0
+# It is checked again after so many iterations, until its cost changes by less than this.
+BETWEEN_CHECKS, SMALL_CORRECTION = 5, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +63,15 @@ def refine(
     """Iterate until converged, or roughly so if the cost stays far above the `rival`'s."""
     if isinstance(earth, Mosaic):
         return _refine_mosaic(site, earth, min(solves, MOSAIC_SOLVES[earth.sharp]))
-    posterior, costs = _converge(Posterior.solved(site, earth), max(solves - 1, 1), rival)
+    costs: list[float] = []
+    contender = rival + CONTENDER * site.readings
+    for posterior in refine_sketch(Posterior.solved(site, earth)):
+        costs.append(posterior.cost)
+        due = len(costs) > BETWEEN_CHECKS and posterior.cost < contender
+        if due or len(costs) >= solves - 1 or _has_settled(posterior, costs, rival):
+            break
     spent = len(costs)
-    if posterior.cost < rival + CONTENDER * len(posterior.residuals):
+    if posterior.cost < contender:
         posterior, checks = _confirm(posterior, solves - spent, rival)
         spent += checks
     return Candidate(
@@ -81,24 +87,23 @@ def refine(
     )
 
 
-def _converge(start: Posterior, solves: int, rival: float) -> tuple[Posterior, list[float]]:
-    costs: list[float] = []
-    for posterior in refine_sketch(start):
-        costs.append(posterior.cost)
-        if len(costs) >= solves or _has_settled(posterior, costs, rival):
-            break
-    return posterior, costs
-
-
 def _confirm(posterior: Posterior, solves: int, rival: float) -> tuple[Posterior, int]:
     """Check on the fine grid and refit, in turn. What is given back has always been checked."""
-    best, spent = posterior.corrected(), 1
-    while solves - spent >= 2 and best.promise > _enough(best.cost, rival) + 1:
-        moved, costs = _converge(best, solves - spent, rival)
-        checked, spent = moved.corrected(), spent + len(costs)
-        best, before = min(best, checked, key=lambda option: option.cost), best.cost
-        if best.cost > before - SMALL_CORRECTION:
+    best = checked = posterior.corrected()
+    spent, letdowns = 1, 0
+    while solves - spent >= 2 and letdowns < 2:
+        costs: list[float] = []
+        for moved in refine_sketch(checked):
+            costs.append(moved.cost)
+            out_of_solves = len(costs) > min(BETWEEN_CHECKS, solves - spent - 1)
+            if out_of_solves or _has_settled(moved, costs, rival):
+                break
+        if len(costs) == 1:
             break
+        checked, spent = moved.corrected(), spent + len(costs)
+        gain = best.cost - checked.cost
+        best = checked if gain > 0 else best
+        letdowns += 2 if abs(gain) < SMALL_CORRECTION else gain < 0
     return best, spent
 
 

@@ -21,6 +21,8 @@ SIGNIFICANT = 3.0
 GREATEST_REWARD = 0.03
 DISCOUNT = 0.8
 USUAL_BUDGET = 400
+# The share of the error that one forward solve must remove to be worth its time.
+PRICE = 1e-4
 LONG_SHOT = 0.005
 
 
@@ -33,10 +35,11 @@ class Structural(Policy):
 
     def __init__(self, first: Candidate, values: Floats, *, readings: int, budget: int) -> None:
         # A generous budget says that solves are cheap, which makes long shots worth a try.
-        values = values + LONG_SHOT * max(0, 1 - USUAL_BUDGET / max(budget, 1))
-        self.table = QTable(values, rate=0.1, discount=DISCOUNT)
+        thrift = USUAL_BUDGET / max(budget, USUAL_BUDGET)
+        values, self.price = values + LONG_SHOT * (1 - thrift), PRICE * thrift
+        self.table = QTable(values, rate=0.35, discount=DISCOUNT)
         self.states, self.actions = STATES, list(MOVES)
-        self.epsilon, self.iterations, self.patience = 0.15, 20, max(4, budget // 100)
+        self.epsilon, self.iterations, self.patience = 0.15, 24, max(4, budget // 100)
         self.gaps = readings * STANDING_GAPS
         self.refine = refine
         self.leaders = {family_of(first.earth): first}
@@ -73,14 +76,13 @@ class Structural(Policy):
         return chosen
 
     def value_of(self, venture: Venture, rng: np.random.Generator) -> float:
-        value = self.table.values[venture.state, venture.action]
-        return float(value / 2 ** self.tried[venture.parent, venture.name])
+        return float(self.table.values[venture.state, venture.action])
 
     def rewards(self, venture: Venture, child: Candidate) -> tuple[float, float]:
         """The truth is unknown here, so a fall in cost stands in for a fall in error."""
         falls = self.lowest_cost - np.array([child.early_cost, child.cost])
         short, long = GREATEST_REWARD * np.tanh(np.maximum(falls, 0) / self.gaps[1])
-        return float(short) / 2, float(long) / 2
+        return float(short) / 2 - self.price * child.solves, float(long) / 2
 
     def hear(self, ventures: list[Venture], children: list[Candidate]) -> bool:
         before, promoted = self.lowest_cost, []

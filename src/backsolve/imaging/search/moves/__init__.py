@@ -11,6 +11,7 @@ from backsolve.imaging.search.moves.merge import MERGE
 from backsolve.imaging.search.moves.outline_bodies import OUTLINE_BODIES
 from backsolve.imaging.search.moves.outline_layers import THREE_LAYERS, TWO_LAYERS
 from backsolve.imaging.search.moves.outline_plumes import OUTLINE_PLUMES
+from backsolve.imaging.search.moves.outline_stack import OUTLINE_STACK
 from backsolve.imaging.search.moves.part import PART
 from backsolve.imaging.search.moves.perturb import PERTURB_SKETCH
 from backsolve.imaging.search.moves.prune import PRUNE
@@ -22,24 +23,25 @@ from backsolve.imaging.search.moves.split_layer import SPLIT_LAYER
 
 MOVES = {
     "smooth": SMOOTH,
-    "two layers": TWO_LAYERS,
-    "outline bodies": OUTLINE_BODIES,
-    "outline plumes": OUTLINE_PLUMES,
-    "three layers": THREE_LAYERS,
-    "sharpen": SHARPEN,
     "bed": BED,
+    "sharpen": SHARPEN,
+    "two layers": TWO_LAYERS,
+    "three layers": THREE_LAYERS,
+    "outline bodies": OUTLINE_BODIES,
+    "outline a stack": OUTLINE_STACK,
+    "outline plumes": OUTLINE_PLUMES,
     "add body": ADD_BODY,
     "add plume": ADD_PLUME,
     "add layer": ADD_LAYER,
     "split down": SPLIT_DOWN,
     "split along": SPLIT_ALONG,
+    "split layer": SPLIT_LAYER,
+    "fault": FAULT,
+    "drape": DRAPE,
+    "harden": HARDEN,
     "roughen": ROUGHEN,
     "prune": PRUNE,
     "merge rocks": MERGE,
     "part rocks": PART,
-    "harden": HARDEN,
     "perturb": PERTURB_SKETCH,
-    "fault": FAULT,
-    "split layer": SPLIT_LAYER,
-    "drape": DRAPE,
 }

@@ -10,13 +10,18 @@ from backsolve.imaging.search.site import Site
 from backsolve.imaging.search.sketch import Sketch
 from backsolve.imaging.search.tracing import trace_anomalies, trace_background
 
+# A smooth inversion flanks an anomaly with fainter ones of the other sign, up to this strong.
+HALO = 0.65
+
 
 def outline_bodies(site: Site, parent: Candidate, rng: np.random.Generator) -> Sketch:
-    background, anomalies = trace_background(site, parent.model)
-    sketch = Sketch((background,))
-    for frame, peak in trace_anomalies(site, anomalies):
-        rock = Rock.of(background.level_at(site.canvas, frame.top + frame.thickness / 2) + peak)
-        sketch = sketch.with_unit(Body.filling(frame), rock)
+    background, picture = trace_background(site, parent.model)
+    sketch, anomalies = Sketch((background,)), trace_anomalies(site, picture)
+    strongest = max((peak for _, peak in anomalies), key=abs, default=1.0)
+    for frame, peak in anomalies:
+        if not -HALO < peak / strongest < 0:
+            host = background.level_at(site.canvas, frame.top + frame.thickness / 2)
+            sketch = sketch.with_unit(Body.filling(frame), Rock.of(host + peak))
     return sketch
 
 

@@ -15,18 +15,30 @@ from backsolve.imaging.search.sketch import Sketch, Unit
 
 # Less rock must stand out more to give the same readings.
 CONTRAST_GAINED = 1.4
+LONGEST_TAIL = 0.7
 
 
 def split(stacked: bool, site: Site, parent: Candidate, rng: np.random.Generator) -> Sketch:
-    sketch = sketch_of(parent)
+    return with_a_body_split(sketch_of(parent), stacked, site, rng)
+
+
+def with_a_body_split(
+    sketch: Sketch, stacked: bool, site: Site, rng: np.random.Generator
+) -> Sketch:
+    """Most likely the one that stands out most."""
     bodies = {
         place: unit.outline.frame
         for place, unit in enumerate(sketch.units)
         if isinstance(unit.outline, Body)
     }
+    contrasts = [sketch.rocks[sketch.units[i].rock].level - sketch.rocks[0].level for i in bodies]
     sizes = np.array([frame.width * frame.thickness for frame in bodies.values()]) ** 2
+    sizes = sizes * np.power(contrasts, 4) + 1e-12
     place = int(rng.choice(list(bodies), p=sizes / sizes.sum()))
-    halves = (_stacked if stacked else _side_by_side)(bodies[place], rng)
+    # A body that stands for two trails off into ground that the readings hardly see.
+    whole = bodies[place]
+    whole = whole._replace(thickness=min(whole.thickness, LONGEST_TAIL * site.canvas.reach))
+    halves = (_stacked if stacked else _side_by_side)(whole, rng)
 
     index = sketch.units[place].rock
     rocks, units = list(sketch.rocks), list(sketch.units)
@@ -39,7 +51,7 @@ def split(stacked: bool, site: Site, parent: Candidate, rng: np.random.Generator
 
 def _stacked(frame: Frame, rng: np.random.Generator) -> tuple[Frame, Frame]:
     # What lies deep is seen less sharply, so the upper half is likely the thinner.
-    upper, gap = frame.thickness * rng.uniform(0.12, 0.3, 2)
+    upper, gap = frame.thickness * rng.uniform([0.08, 0.12], [0.2, 0.3])
     lower = frame._replace(top=frame.top + upper + gap, thickness=frame.thickness - upper - gap)
     return frame._replace(thickness=upper), lower
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.imaging.search.canvas import Canvas
-from backsolve.imaging.search.parts.base import unpack
 from backsolve.imaging.search.parts.fault import Fault
 from backsolve.imaging.search.parts.interface import Interface
 
@@ -28,10 +27,9 @@ class Drape(Interface):
         return super().curves(canvas, values[:, :-2])
 
     def draw(self, canvas: Canvas, values: Floats) -> Floats:
-        log_thickness, share = unpack(values[:, -2:])
-        base = self.curves(canvas, values)[:, :, None]
-        bed = canvas.cover(base - np.exp(log_thickness), base, -np.inf, np.inf)
-        return super().draw(canvas, values) + share * bed
+        lifted, share = values.copy(), values[:, -1, None, None]
+        lifted[:, 0] -= np.exp(values[:, -2])
+        return share * super().draw(canvas, lifted) + (1 - share) * super().draw(canvas, values)
 
     def prior(self, canvas: Canvas, traits: Floats) -> tuple[Floats, Floats]:
         mean, spread = super().prior(canvas, traits)

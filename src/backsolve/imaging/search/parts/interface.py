@@ -11,20 +11,23 @@ from backsolve.imaging.search.canvas import Canvas
 from backsolve.imaging.search.parts.base import Part, spectrum, waves
 
 MOST_WAVES = 120
+# The usual thickness of the change between two rocks, as a share of the reach, and its log spread.
+SOFTNESS = 0.06, 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Interface(Part):
     """Covers everything below a curve.
 
-    values: its mean depth, how far it ignores the topography, its dip, and its undulations.
+    values: its mean depth, how far it ignores the topography, its dip, its undulations, and the
+    log thickness of the change.
     traits: the size of the dip, and the size, wavelength and smoothness of the undulations.
     """
 
     @classmethod
     def along(cls, canvas: Canvas, depths: Floats | float) -> Self:
         """Through these depths, one per column."""
-        basis, traits = _basis(canvas), np.array([0.5, 0.5, 0.0, 0.0])
+        basis, traits = np.pad(_basis(canvas), ((0, 0), (0, 1))), np.array([0.5, 0.5, 0.0, 0.0])
         mean, spread = cls(np.empty(0), traits).prior(canvas, traits)
         design = basis * spread / (0.1 * canvas.reach)
         offsets = (depths - basis @ mean) / (0.1 * canvas.reach)
@@ -39,10 +42,11 @@ class Interface(Part):
 
     def curves(self, canvas: Canvas, values: Floats) -> Floats:
         """(sets, values) to depths, (sets, columns)."""
-        return values @ _basis(canvas).T
+        return values[:, :-1] @ _basis(canvas).T
 
     def draw(self, canvas: Canvas, values: Floats) -> Floats:
-        return canvas.cover(self.curves(canvas, values)[:, :, None], np.inf, -np.inf, np.inf)
+        top, softness = self.curves(canvas, values), np.exp(values[:, _basis(canvas).shape[1]])
+        return canvas.cover(top[:, :, None], np.inf, -np.inf, np.inf, softness)
 
     def prior(self, canvas: Canvas, traits: Floats) -> tuple[Floats, Floats]:
         dip, size, wavelength, smoothness = traits
@@ -52,7 +56,7 @@ class Interface(Part):
         spread = np.concatenate([trend, 0.025 * canvas.reach * np.exp(1.5 * size) * undulations])
         mean = np.zeros(len(spread))
         mean[:2] = 0.35 * canvas.reach, 0.3
-        return mean, spread
+        return np.append(mean, np.log(SOFTNESS[0] * canvas.reach)), np.append(spread, SOFTNESS[1])
 
 
 @lru_cache(maxsize=4)

@@ -26,7 +26,7 @@ class Rock(Part):
 
     @classmethod
     def of(cls, level: float, rise: float = 0.0) -> Self:
-        return cls(np.array([level, rise, 0.0]), np.array([1.5 if rise else 0.5]))
+        return cls(np.array([level, rise, 0.0]), np.array([1.8 if rise else 0.6]))
 
     @property
     def level(self) -> float:
@@ -46,7 +46,7 @@ class Rock(Part):
 
     def prior(self, canvas: Canvas, traits: Floats) -> tuple[Floats, Floats]:
         expected = self.SHARE_OF_RISE * canvas.rise
-        spread = np.hypot(0.08 * np.exp(1.7 * traits[0]), 0.9 * expected)
+        spread = np.hypot(0.08 * np.exp(1.3 * traits[0]), 0.9 * expected)
         return np.array([canvas.level, expected, 0]), np.array([1.5, spread, 0.35])
 
 

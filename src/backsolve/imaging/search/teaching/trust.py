@@ -9,8 +9,8 @@ from backsolve.imaging.search.teaching.lesson import Lesson
 from backsolve.imaging.search.trust import signs_of
 
 # A section that is worse than the plain one loses a user's trust; this is the price of nearing it.
-CAUTION, SAFE_RATIO = 6.0, 0.88
-RIDGE = 0.2
+CAUTION, SAFE_RATIO = 60.0, 0.88
+RIDGE = 2.0
 
 
 def teach_trust(lessons: list[Lesson]) -> dict[str, float]:

@@ -5,12 +5,10 @@ import numpy as np
 from backsolve.arrays import Floats
 from backsolve.imaging.search.lore import UNTAUGHT
 from backsolve.imaging.search.moves import MOVES
-from backsolve.imaging.search.structural import DISCOUNT, STANDINGS, STATES
+from backsolve.imaging.search.structural import DISCOUNT, PRICE, STANDINGS, STATES
 from backsolve.imaging.search.teaching.lesson import Lesson
 from backsolve.imaging.search.trust import trust
 
-# The share of the error that one forward solve must remove to be worth its time.
-PRICE = 1e-4
 # Each entry starts from this many outcomes of what its move, kind and standing usually give.
 BORROWED = 40
 SWEEPS, BEST_FEW = 30, 4
@@ -67,5 +65,5 @@ def _rewards(lesson: Lesson, trust_weights: dict[str, float]) -> Floats:
         blended.append(shares @ products[:count, :count] @ shares)
     gaps = (record.costs - record.costs.min()) / record.readings
     truest = np.fmin.accumulate(np.where(gaps < 0.4, np.minimum(products.diagonal(), 1), 1))
-    errors = np.log(np.sqrt(np.array([blended, truest])) + 0.2).mean(axis=0)
-    return -np.diff(errors + 0.05 * np.log1p(np.minimum.accumulate(gaps) / 0.01))
+    errors = np.array([0.6, 0.25]) @ np.log(np.sqrt(np.array([blended, truest])) + 0.2)
+    return -np.diff(errors + 0.07 * np.log1p(np.minimum.accumulate(gaps) / 0.01))
