@@ -1,14 +1,12 @@
 """The whole `backsolve invert` command beside pyGIMLi's examples, and what a second worker buys."""
 
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks import DATA
 from benchmarks.imaging.peer import EXAMPLES, example_inversion
 from benchmarks.pages import publish, table
+from benchmarks.process import cost_of
 
 LONG_SEARCH = 3000
 
@@ -16,10 +14,7 @@ LONG_SEARCH = 3000
 def seconds(name, *options):
     """By the clock, from the start of the process to its written report."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "backsolve", "invert", DATA / "surveys" / name]
-        start = time.perf_counter()
-        subprocess.run([*command, "--out", folder, *options], check=True, capture_output=True)
-        return time.perf_counter() - start
+        return cost_of("invert", DATA / "surveys" / name, "--out", folder, *options)[0]
 
 
 def main():
