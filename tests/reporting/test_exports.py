@@ -1,7 +1,7 @@
 """Each export is read back by a reader that shares no code with its writer.
 
-The readers here follow the formats' descriptions. With the `peers` extra, VTK's own, GDAL's and
-pyGIMLi's are used too.
+The readers here follow the formats' descriptions. VTK's own, GDAL's and pyGIMLi's are used too
+where they are installed: ``pip install vtk rasterio pygimli``.
 """
 
 import csv
