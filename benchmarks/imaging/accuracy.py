@@ -29,7 +29,7 @@ def by_depth(physics, values):
 
 def worst_of(pairs):
     """The largest root-mean-square error, and the largest of any reading."""
-    return "{:.2f} / {:.2f}".format(*np.max([exact.errors(*pair) for pair in pairs], axis=0))
+    return "{:.3f} / {:.2f}".format(*np.max([exact.errors(*pair) for pair in pairs], axis=0))
 
 
 def layered(physics, top, bottoms, layers, formula):

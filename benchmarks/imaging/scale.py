@@ -13,9 +13,9 @@ from backsolve import Earth, Layer
 from benchmarks.pages import publish, table
 
 SPACING = 2.0
-# The array, the stations that are live at once, and the lengths. Each ends on 20,000 readings.
+# The array, the stations that are live at once, and the lengths.
 LINES = (
-    ("gradient", 118, (125, 250, 500)),
+    ("dipole-dipole", 48, (125, 250, 500)),
     ("wenner", 143, (500,)),
     ("refraction", 68, (75, 150, 300)),
 )

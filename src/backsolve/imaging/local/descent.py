@@ -76,6 +76,7 @@ class Descent:
             if gain > 0:
                 self.model, self.response, self.jacobian = model, response, jacobian
                 return gain / before
+            del jacobian  # or a long line would hold three at once
         return 0.0
 
     def _cost(self, model: Floats, response: Floats, smoothing: float) -> float:

@@ -11,7 +11,7 @@ from backsolve.imaging.survey import Survey
 
 # Columns for each electrode spacing, and the growth of the layers. The first that keeps the
 # Jacobian within `_MOST_ENTRIES` is taken, or else the last.
-_FINENESSES = ((2, 1.1), (2, 1.2), (1, 1.2))
+_FINENESSES = ((2, 1.1), (2, 1.2), (1, 1.2), (1, 1.3))
 _MOST_ENTRIES = 5e7
 # A line is long when it has this many times the length of its longest reading, and a dense
 # Jacobian would have this many entries.

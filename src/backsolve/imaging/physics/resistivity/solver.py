@@ -141,7 +141,8 @@ class Solver:
     @cached_property
     def _indices(self) -> Integers:
         cells = self._plan.reading_ranges * self.grid.shape[1]
-        return np.concatenate([np.arange(*span, dtype=np.int32) for span in cells.tolist()])
+        numbers = np.arange(self.grid.size, dtype=np.int32)
+        return np.concatenate([numbers[first:last] for first, last in cells.tolist()])
 
 
 def _cover(groups: Integers, ranges: Integers, count: int) -> Integers:
