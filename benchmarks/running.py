@@ -17,6 +17,7 @@ import backsolve
 from backsolve.calibration.agents.base import Agent, Episode, Finding
 from benchmarks import DATA
 from benchmarks.pages import publish, table
+from benchmarks.process import COMMAND, QUIET, cost_of
 
 CASES, WORKERS, NAP = 200, 16, 0.5
 NAMES = ("a", "b", "c", "d")
@@ -221,8 +222,6 @@ def model(params, case):
 parameters = dict.fromkeys("abcd", Parameter(0.5, 4, log=True))
 problem = Problem(model, parameters, dict.fromkeys("wxyz", "2%"), context=["load"])
 """
-COMMAND = [sys.executable, "-m", "backsolve"]
-QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def kills():
@@ -246,15 +245,6 @@ def kills():
         row = [killed, unbroken, calls.stat().st_size - 2 * unbroken, len(tables) == 1]
     header = ["Kills", "Runs, unbroken", "Runs repeated", "fits.csv is the same, byte for byte"]
     publish("kills", table(header, [row]))
-
-
-def cost_of(*arguments):
-    """Wall seconds, CPU seconds and peak megabytes of one command."""
-    began = time.perf_counter()
-    with subprocess.Popen([*COMMAND, *map(str, arguments)], **QUIET) as job:
-        _, status, usage = os.wait4(job.pid, 0)
-    assert status == 0, arguments
-    return [time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024]
 
 
 def timed_commands(folder):

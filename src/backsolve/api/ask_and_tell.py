@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from backsolve.api.open_fit import OpenFit
-from backsolve.api.problems import AgentSource, FilePath, ProblemSource
+from backsolve.api.problems import AgentSource, ProblemSource
 from backsolve.arrays import Floats, Seed
 from backsolve.calibration.agents.base import Goal
 from backsolve.calibration.cases import CaseSource
@@ -16,6 +16,7 @@ from backsolve.calibration.results import Fits
 from backsolve.calibration.run import Run, checked_outputs, model_inputs, reason
 from backsolve.calibration.simulators.base import BadOutput, RunFailed
 from backsolve.errors import InputError
+from backsolve.tables.text import FilePath
 
 
 @dataclass(frozen=True)

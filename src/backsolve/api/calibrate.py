@@ -3,17 +3,14 @@
 from concurrent.futures import Executor
 
 from backsolve.api.open_fit import OpenFit
-from backsolve.api.problems import (
-    AgentSource,
-    FilePath,
-    ProblemSource,
-)
+from backsolve.api.problems import AgentSource, ProblemSource
 from backsolve.arrays import Seed
 from backsolve.calibration.agents.base import Goal
 from backsolve.calibration.cases import CaseSource
 from backsolve.calibration.jobs.driver import run_job
 from backsolve.calibration.results import Fits
 from backsolve.running.pool import Placement
+from backsolve.tables.text import FilePath
 
 
 def fit(

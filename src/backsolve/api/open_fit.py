@@ -1,24 +1,13 @@
 """What `fit` and `ask_and_tell` share: all but the running of the model."""
 
-from hashlib import sha256
-from os import PathLike
-from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Self, get_args
 
 from backsolve.api.displays import show_in_notebooks
 from backsolve.api.fit_outputs import write_outputs
-from backsolve.api.problems import (
-    AgentSource,
-    FilePath,
-    ProblemSource,
-    agent_for,
-    load_problem,
-    model_record,
-    origin,
-)
+from backsolve.api.problems import AgentSource, ProblemSource, agent_for, load_problem
+from backsolve.api.records import agent_record, cases_record, job_identity, model_record
 from backsolve.arrays import Seed
-from backsolve.calibration.agents.base import Agent, Goal
-from backsolve.calibration.agents.storage import to_bytes
+from backsolve.calibration.agents.base import Goal
 from backsolve.calibration.cases import CaseSource, read_cohort
 from backsolve.calibration.jobs.fitting import Aim, Fitting
 from backsolve.calibration.records.checkpoint import CHECKPOINT_FILE, Checkpoint
@@ -27,7 +16,8 @@ from backsolve.calibration.results import Fits
 from backsolve.errors import InputError, Interrupted
 from backsolve.running.pool import check_count
 from backsolve.running.progress import say
-from backsolve.running.provenance import file_digest, seed_number
+from backsolve.running.provenance import seed_number
+from backsolve.tables.text import FilePath
 
 show_in_notebooks(Fits)
 
@@ -57,12 +47,11 @@ class OpenFit:
         has_curves = any(t.is_curve for case in cohort.cases for t in case.targets.values())
         goal = goal or ("best" if has_curves else "met")
         aim = Aim(goal, int(budget or learner.default_budget(goal)), seed)
-        self._origin = origin(cases, cohort.cases, seed)
-        identity = {"method": learner.method, "seed": "any" if rng is None else str(seed)}
-        self.workspace = Workspace(out, "fit", problem, identity)
+        self._cases_record = cases_record(cases, cohort.cases, seed)
+        self.workspace = Workspace(out, "fit", problem, job_identity(learner, rng, seed))
         self._checkpoint: Checkpoint | None = None
         try:
-            given = None if agent is None else _agent_record(agent, learner)
+            given = None if agent is None else agent_record(agent, learner)
             self.settings = {"method": learner.method, "agent": given, **vars(aim)}
             self.settings |= model_record(source, self.workspace)
             self.job = Fitting(problem, learner, cohort.cases, aim, self.workspace.journal)
@@ -88,7 +77,7 @@ class OpenFit:
     def so_far(self) -> Fits:
         job = self.job
         ended = [fit for _, fit in sorted(job.fits.items())]
-        record = self._origin | {"runs_from_journal": job.recalled_runs}
+        record = self._cases_record | {"runs_from_journal": job.recalled_runs}
         return Fits(job.problem, self.cohort, ended, job.agent, self.settings, record)
 
     def save(self) -> Fits:
@@ -119,9 +108,3 @@ class OpenFit:
         )
         ended = f"{len(fits.cases)} of {len(self.cohort.cases)} cases"
         return Interrupted(f"Interrupted with {ended} done. {advice}", fits)
-
-
-def _agent_record(given: AgentSource, agent: Agent) -> dict[str, Any]:
-    if isinstance(given, str | PathLike):
-        return {"file": Path(given).name, "sha256": file_digest(given)}
-    return {"file": None, "sha256": sha256(to_bytes(agent)).hexdigest()}

@@ -9,17 +9,14 @@ from backsolve import models
 from backsolve.calibration.agents.base import Agent
 from backsolve.calibration.agents.registry import agent_class
 from backsolve.calibration.agents.storage import load_agent
-from backsolve.calibration.case import Case
+from backsolve.calibration.case import NO_TARGET, Case
 from backsolve.calibration.cases import CaseSource, read_cohort
 from backsolve.calibration.problem import Model, Problem
-from backsolve.calibration.records.fingerprint import case_key
-from backsolve.calibration.records.workspace import Workspace
 from backsolve.calibration.simulators.base import Simulator
 from backsolve.calibration.simulators.python_file import PythonFile
 from backsolve.errors import InputError
-from backsolve.running.provenance import digest, file_digest, provenance
+from backsolve.tables.text import FilePath
 
-FilePath: TypeAlias = str | PathLike[str]
 ProblemSource: TypeAlias = Problem | FilePath
 AgentSource: TypeAlias = Agent | FilePath | None
 
@@ -83,7 +80,7 @@ def cases_to_run(problem: Problem, source: CaseSource | None, seed: int) -> list
             raise InputError(f"the model needs {', '.join(needed)}. Give a table of cases.")
         problem, source = replace(problem, id=None, columns={}, noise={}), [{"case": "1"}]
     cases = read_cohort(problem, source, need_targets=False).cases
-    usable = [case for case in cases if not case.lacking or case.lacking == "no target"]
+    usable = [case for case in cases if case.lacking in ("", NO_TARGET)]
     if not usable:
         raise InputError(f"no case can be run: {cases[0].lacking if cases else 'there are none'}.")
     return usable
@@ -92,15 +89,3 @@ def cases_to_run(problem: Problem, source: CaseSource | None, seed: int) -> list
 def _is_built_in(problem: Problem) -> bool:
     make = models.BUILT_IN.get(problem.name)
     return make is not None and make().parameters.keys() == problem.parameters.keys()
-
-
-def origin(source: CaseSource | None, cases: list[Case], seed: int) -> dict[str, Any]:
-    if isinstance(source, str | PathLike) and Path(source).is_file():
-        return provenance(seed=seed, sha256=file_digest(source), file=source)
-    return provenance(seed=seed, sha256=digest(*map(case_key, cases)), file=None)
-
-
-def model_record(source: ProblemSource, workspace: Workspace) -> dict[str, str]:
-    """Entries for a summary's settings. Only a job with a folder hashes its model."""
-    named = {} if isinstance(source, Problem) else {"problem": Path(source).name}
-    return named | ({"model_hash": workspace.model_hash} if workspace.model_hash else {})

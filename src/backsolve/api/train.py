@@ -5,14 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from backsolve.api.problems import (
-    FilePath,
-    ProblemSource,
-    cases_to_run,
-    load_problem,
-    model_record,
-    origin,
-)
+from backsolve.api.problems import ProblemSource, cases_to_run, load_problem
+from backsolve.api.records import cases_record, job_identity, model_record
 from backsolve.arrays import Seed
 from backsolve.calibration.agents.base import Agent
 from backsolve.calibration.agents.registry import agent_class
@@ -28,6 +22,7 @@ from backsolve.running.files import write_json
 from backsolve.running.pool import Placement, check_count
 from backsolve.running.progress import say
 from backsolve.running.provenance import digest, seed_number
+from backsolve.tables.text import FilePath
 
 
 def train(
@@ -62,7 +57,7 @@ def train(
     source, problem, seed = problem, load_problem(problem, id=id), seed_number(rng)
     agent, examples = agent_class(method)(problem), cases_to_run(problem, cases, seed)
     runs = int(runs or agent.default_training_runs())
-    identity = {"method": method, "seed": "any" if rng is None else str(seed)}
+    identity = job_identity(agent, rng, seed)
     with Workspace(out and training_folder(out), "train", problem, identity) as workspace:
         checkpoint = None
         if out and workspace.journal:
@@ -73,17 +68,18 @@ def train(
                 return saved[0]
         rounds = agent.lessons(problem, examples, runs, np.random.default_rng(seed))
         job = Training(problem, agent, rounds, runs, workspace.journal)
-        _play(job, placement, workspace)
+        _spend(job, placement, workspace)
         if checkpoint and workspace.folder:
             settings = {"method": method, "runs": runs, "seed": seed}
             settings |= model_record(source, workspace) | placement.settings()
             summary = job.summary() | {"cases": len(examples), "settings": settings}
-            write_json(workspace.folder / "summary.json", summary | origin(cases, examples, seed))
+            summary |= cases_record(cases, examples, seed)
+            write_json(workspace.folder / "summary.json", summary)
             checkpoint.save(agent)
     return agent
 
 
-def _play(job: Training, placement: Placement, workspace: Workspace) -> None:
+def _spend(job: Training, placement: Placement, workspace: Workspace) -> None:
     try:
         run_job(job, placement, workspace, "Training", job.most_runs)
     except KeyboardInterrupt:

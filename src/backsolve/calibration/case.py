@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from backsolve.arrays import Flags, Floats
+from backsolve.calibration.tolerance import short_way_round
+
+NO_TARGET = "no target"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +31,7 @@ class Target:
 
     def difference(self, output: Floats) -> Floats:
         """Model minus measurement, the short way round if periodic."""
-        difference = output[self.observed] - self.measured
-        if self.period:
-            return (difference + self.period / 2) % self.period - self.period / 2
-        return difference
+        return short_way_round(output[self.observed] - self.measured, self.period)
 
     def misfit(self, output: Floats) -> float:
         """In tolerances; the root mean square for a curve."""

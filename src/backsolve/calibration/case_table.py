@@ -117,14 +117,16 @@ class CaseTable:
         if 2 * len(numeric) < len(filled) or any(map(_CODE.fullmatch, filled)):
             return cells
         style, whole = self.style(column), all(map(_WHOLE.fullmatch, numeric))
-        return [
-            cell
-            if cell in filled and cell not in numeric
-            else int(cell)
-            if whole and cell in numeric
-            else self._number(cell, style, row, column)
-            for row, cell in enumerate(cells)
-        ]
+        words = filled - numeric
+
+        def typed(row: int, cell: str) -> Any:
+            if cell in words:
+                return cell
+            if whole and cell in numeric:
+                return int(cell)
+            return self._number(cell, style, row, column)
+
+        return [typed(row, cell) for row, cell in enumerate(cells)]
 
 
 def is_array(cell: Any) -> bool:

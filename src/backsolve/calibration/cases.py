@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from backsolve import limits
 from backsolve.arrays import Floats
 from backsolve.calibration import long_table
-from backsolve.calibration.case import Case, Target
+from backsolve.calibration.case import NO_TARGET, Case, Target
 from backsolve.calibration.case_columns import Inputs, Vocabulary
 from backsolve.calibration.case_table import ABSENT, CaseTable, is_array, load_table
 from backsolve.calibration.case_table import CaseSource as CaseSource
+from backsolve.calibration.case_targets import read_targets
 from backsolve.calibration.problem import Problem
 from backsolve.errors import InputError
 
@@ -47,12 +49,6 @@ def read_cohort(problem: Problem, source: CaseSource, *, need_targets: bool = Tr
     limits.CASES.check(table.size, table.name)
     others = [n for n in table.columns if n not in (*targets, *problem.context, vocabulary.id)]
     return Cohort(_cases(table, problem, vocabulary), targets, list(problem.context), others)
-
-
-def build_case(problem: Problem, name: str, row: Mapping[str, Any]) -> Case:
-    """A case from one row, in which a curve is an array."""
-    vocabulary = Vocabulary(problem)
-    return _cases(load_table([{**row, vocabulary.id: name}], vocabulary), problem, vocabulary)[0]
 
 
 def _listed(names: list[str]) -> str:
@@ -96,7 +92,7 @@ def _cases(table: CaseTable, problem: Problem, vocabulary: Vocabulary) -> list[C
         elif column not in problem.tolerances:
             inputs[column] = names if column == vocabulary.id else table.values(column)
     targets = {
-        output: _targets(table, problem, output, vocabulary.bars.get(output))
+        output: read_targets(table, problem, output, vocabulary.bars.get(output))
         for output in problem.tolerances
         if output in table.columns
     }
@@ -106,10 +102,14 @@ def _cases(table: CaseTable, problem: Problem, vocabulary: Vocabulary) -> list[C
             {key: cells[row] for key, cells in inputs.items() if cells[row] is not ABSENT}
         )
         own = {output: t for output, column in targets.items() if (t := column[row]) is not None}
-        missing = [key for key, x in zip(problem.context, context[row], strict=True) if x != x]
-        lacking = f"no value for {', '.join(missing)}" if missing else "" if own else "no target"
-        cases.append(Case(name, known, context[row], own, lacking))
+        cases.append(Case(name, known, context[row], own, _lacking(problem, context[row], own)))
     return cases
+
+
+def _lacking(problem: Problem, context: Floats, targets: Mapping[str, Target]) -> str:
+    if missing := list(compress(problem.context, np.isnan(context))):
+        return f"no value for {', '.join(missing)}"
+    return "" if targets else NO_TARGET
 
 
 def _as_given(table: CaseTable, column: str, values: Floats) -> list[Any]:
@@ -132,63 +132,3 @@ def _names(table: CaseTable, vocabulary: Vocabulary) -> list[str]:
                 "case its own name; if the rows are points of one curve, pass time= to Problem",
             )
     return list(rows)
-
-
-def _curves(table: CaseTable, column: str) -> list[Floats]:
-    """One array per case; a number has no dimensions."""
-    if any(map(is_array, table.columns[column])):
-        return table.arrays(column)
-    return list(table.numbers(column))
-
-
-def _targets(
-    table: CaseTable, problem: Problem, output: str, bars: str | None
-) -> list[Target | None]:
-    """All cases' points are handled as one array, which keeps a large cohort quick."""
-    curves = _curves(table, output)
-    ends = np.cumsum([curve.size for curve in curves])
-    values = np.concatenate(curves, axis=None)
-    observed = ~np.isnan(values)
-    tolerance = problem.margins[output].around(values)
-    given = problem.noise.get(output)
-    noise = tolerance
-    if bars is not None:
-        noise = _error_bars(table, bars, curves)
-    elif given not in (None, "estimate"):
-        noise = np.full(len(values), float(given))
-    share = problem.margins[output]
-    for sizes, column, fault in (
-        (tolerance, output, f'a tolerance of {share} is nothing at 0. Write "{share} + 0.1" or so'),
-        (noise, bars or output, f'each measured "{output}" needs a positive error bar'),
-    ):
-        if (wrong := observed & ~(sizes > 0)).any():
-            raise table.fault(int(ends.searchsorted(wrong.argmax(), "right")), column, fault)
-
-    measured, tolerance, noise = values[observed], tolerance[observed], noise[observed]
-    kept = np.append(0, observed.cumsum())[np.append(0, ends)].tolist()
-    return [
-        Target(
-            measured[start:stop],
-            tolerance[start:stop],
-            noise[start:stop],
-            observed[end - curve.size : end],
-            is_curve=curve.ndim > 0,
-            estimate_noise=given == "estimate" or (given is None and curve.ndim > 0),
-            period=problem.periods.get(output),
-        )
-        if stop > start
-        else None
-        for curve, end, start, stop in zip(curves, ends.tolist(), kept[:-1], kept[1:], strict=True)
-    ]
-
-
-def _error_bars(table: CaseTable, column: str, curves: list[Floats]) -> Floats:
-    bars = _curves(table, column)
-    for row, (bar, curve) in enumerate(zip(bars, curves, strict=True)):
-        if np.isnan(curve).all():
-            bars[row] = curve
-        elif bar.size == 1:
-            bars[row] = np.full(curve.size, bar.item())
-        elif bar.size != curve.size:
-            raise table.fault(row, column, f"{bar.size} error bars for {curve.size} points")
-    return np.concatenate(bars, axis=None)

@@ -15,6 +15,8 @@ Model: TypeAlias = Callable[[dict[str, float], dict[str, Any]], Mapping[str, Any
 Illustration: TypeAlias = Callable[[Any, dict[str, float], dict[str, Any]], object]
 
 RESULT_COLUMNS = ("case", "status", "runs", "misfit", "worst_misfit", "note")
+# A parameter's columns: its value, and the ends of its interval.
+SUFFIXES = ("", "_low", "_high")
 
 
 def no_model(params: dict[str, float], case: dict[str, Any]) -> Mapping[str, Any]:
@@ -110,7 +112,7 @@ class Problem:
     def _check_names(self) -> None:
         columns = [
             *RESULT_COLUMNS,
-            *(name + suffix for name in self.parameters for suffix in ("", "_low", "_high")),
+            *(name + suffix for name in self.parameters for suffix in SUFFIXES),
             *(f"{name}_fit" for name in self.tolerances),
         ]
         for name, count in Counter(columns).items():

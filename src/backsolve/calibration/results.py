@@ -11,12 +11,11 @@ import pandas as pd
 from backsolve.calibration.agents.base import Agent, Finding
 from backsolve.calibration.case import Case
 from backsolve.calibration.cases import Cohort
-from backsolve.calibration.problem import Problem
+from backsolve.calibration.problem import SUFFIXES, Problem
 from backsolve.calibration.run import Run
 
 Status: TypeAlias = Literal["met", "closest", "budget", "failed", "incomplete"]
 ON_A_BOUND = 1e-6
-ENDS = ("", "_low", "_high")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +57,9 @@ class Fits:
         columns = ["case", "status", "runs", "misfit", "worst_misfit"]
         free = self.problem.box.names
         held = [name for name in self.problem.parameters if name not in free]
-        columns += [name + end for name in free for end in ENDS]
+        columns += [name + end for name in free for end in SUFFIXES]
         columns += [*(f"{name}_fit" for name in self.problem.tolerances), "note"]
-        columns += [name + end for name in held for end in ENDS]
+        columns += [name + end for name in held for end in SUFFIXES]
         return pd.DataFrame([self._row(fit) for fit in self.cases], columns=columns)
 
     @cached_property
@@ -109,7 +108,8 @@ class Fits:
         best, box = fit.finding.best, self.problem.box
         misfits = fit.case.misfits(best.outputs)
         row |= {"misfit": np.sqrt(np.mean(misfits**2)), "worst_misfit": misfits.max()}
-        for end, point in zip(ENDS, (best.point, fit.finding.low, fit.finding.high), strict=True):
+        points = best.point, fit.finding.low, fit.finding.high
+        for end, point in zip(SUFFIXES, points, strict=True):
             row |= {name + end: value for name, value in box.named(point).items()}
         row |= {f"{name}_fit": out[0] for name, out in best.outputs.items() if len(out) == 1}
         return row | {"note": "; ".join(filter(None, [fit.remark, self._note(fit.finding)]))}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Real
 
+from backsolve.arrays import Floats
 from backsolve.errors import InputError
 
 
@@ -25,3 +26,8 @@ class Tolerance:
                 f'tolerance "{name}": got the period {self.period!r}. '
                 "Give a positive number, such as 360."
             )
+
+
+def short_way_round(difference: Floats, period: float | None) -> Floats:
+    """Between 359 and 1 degrees lie 2, not 358."""
+    return (difference + period / 2) % period - period / 2 if period else difference

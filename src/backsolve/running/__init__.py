@@ -1,1 +1,1 @@
-"""Workers, the journal and progress."""
+"""Workers, output folders, progress and provenance."""

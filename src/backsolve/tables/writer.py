@@ -1,7 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +12,7 @@ _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def write_csv(table: pd.DataFrame, path: FilePath, *, float_format: str | None = None) -> None:
-    """Write UTF-8 without the index. The file is replaced whole or not at all.
+    """Write UTF-8 without the index.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
     """
@@ -21,10 +20,8 @@ def write_csv(table: pd.DataFrame, path: FilePath, *, float_format: str | None =
     for place, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(place, safe.iloc[:, place].map(_as_text))
-    unfinished = Path(f"{path}.part")
     # With CRLF line ends, a cell that holds either character is quoted.
-    safe.to_csv(unfinished, index=False, float_format=float_format, lineterminator="\r\n")
-    unfinished.replace(path)
+    safe.to_csv(path, index=False, float_format=float_format, lineterminator="\r\n")
 
 
 def _as_text(cell: Any) -> Any:

@@ -10,6 +10,7 @@ from backsolve.arrays import Floats
 from backsolve.calibration.case import Case
 from backsolve.calibration.problem import Problem
 from backsolve.calibration.run import Run
+from backsolve.calibration.tolerance import short_way_round
 
 RunAll: TypeAlias = Callable[[Case, Sequence[Floats]], list[Run]]
 POINTS_TO_FIND_A_START = 8
@@ -157,7 +158,6 @@ class Examiner:
         change = both[1] - both[0]
         if not change.any():
             return 0.0
-        if period := self.problem.periods.get(name):
-            change = (change + period / 2) % period - period / 2
+        change = short_way_round(change, self.problem.periods.get(name))
         tolerance = self.problem.margins[name].around(np.abs(both).mean(axis=0))
         return float(np.sqrt(np.mean((change / np.where(tolerance > 0, tolerance, 1)) ** 2)))

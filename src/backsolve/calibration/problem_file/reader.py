@@ -104,10 +104,14 @@ def _freed(parameters: dict[str, Parameter], keys: ProblemKeys) -> dict[str, Par
         if name in keys.parameters and keys.parameters[name].fixed is not None:
             raise InputError(f'key "free": "{name}" is also given a fixed value. Keep one.')
     box = Box(parameters)
-    held = box.named(box.start)
+    starts = box.named(box.start)
     return {
-        name: _released(p)
-        if name in free
-        else replace(p, fixed=p.start if p.fixed is None and p.start is not None else held[name])
-        for name, p in parameters.items()
+        name: _released(parameter) if name in free else _held(parameter, starts[name])
+        for name, parameter in parameters.items()
     }
+
+
+def _held(parameter: Parameter, default_start: float) -> Parameter:
+    if parameter.fixed is not None:
+        return parameter
+    return replace(parameter, fixed=default_start if parameter.start is None else parameter.start)

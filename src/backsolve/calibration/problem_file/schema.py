@@ -14,14 +14,14 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
-class Section(BaseModel):
+class Keys(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     def given(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self.model_fields_set}
 
 
-class ParameterKeys(Section):
+class ParameterKeys(Keys):
     lower: float | None = None
     upper: float | None = None
     log: bool = False
@@ -32,12 +32,12 @@ class ParameterKeys(Section):
     unit: str = ""
 
 
-class ToleranceKeys(Section):
+class ToleranceKeys(Keys):
     size: Any
     period: Positive | None = None
 
 
-class OutputKeys(Section):
+class OutputKeys(Keys):
     file: str | None = None
     key: str | None = None
     column: str | None = None
@@ -68,7 +68,7 @@ def _argument_list(value: Any) -> Any:
     return [str(item) if type(item) in (int, float) else item for item in value]
 
 
-class CommandKeys(Section):
+class CommandKeys(Keys):
     run: Annotated[list[str], BeforeValidator(_argument_list)]
     templates: dict[str, str] = {}
     files: Names = []
@@ -76,7 +76,7 @@ class CommandKeys(Section):
     outputs: dict[str, OutputKeys] = {}
 
 
-class FmuKeys(Section):
+class FmuKeys(Keys):
     file: str
     start_time: float | None = None
     stop_time: float | None = None
@@ -86,7 +86,7 @@ class FmuKeys(Section):
     values: dict[str, Any] = {}
 
 
-class ProblemKeys(Section):
+class ProblemKeys(Keys):
     model: str | None = None
     command: CommandKeys | None = None
     fmu: FmuKeys | None = None
@@ -125,7 +125,7 @@ def _plainly(error: Any) -> str:
         return f'{key} is out of place. Put "{last}" above the first [section].'
     if error["type"] != "extra_forbidden":
         return f"{key}: got {error['input']!r:.60}; {error['msg'].removeprefix('Value error, ')}."
-    sections: dict[tuple[str, ...], type[Section]] = {
+    sections: dict[tuple[str, ...], type[Keys]] = {
         (): ProblemKeys,
         ("parameters",): ParameterKeys,
         ("tolerances",): ToleranceKeys,

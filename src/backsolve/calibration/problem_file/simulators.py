@@ -74,8 +74,8 @@ def _output(name: str, keys: OutputKeys, default_file: str, problem: Problem) ->
     file = STDOUT if file == "stdout" else _inside(file, key)
     if keys.pattern is not None:
         _check_pattern(keys.pattern, f"{key}.pattern")
-        index = None if keys.all else -1 if keys.index is None else keys.index
-        return OutputFile(file, pattern=keys.pattern, index=index)
+        index = -1 if keys.index is None else keys.index
+        return OutputFile(file, pattern=keys.pattern, index=None if keys.all else index)
     if "column" in ways or (not ways and file.lower().endswith(".csv")):
         return OutputFile(file, column=keys.column or name, index=keys.index, time=keys.time)
     return OutputFile(file, key=keys.key or name, index=keys.index, time=keys.time)

@@ -20,7 +20,11 @@ class Workspace:
     """Without `out` there is no folder and no journal."""
 
     def __init__(
-        self, out: str | PathLike[str] | None, job: str, problem: Problem, more: Mapping[str, str]
+        self,
+        out: str | PathLike[str] | None,
+        job: str,
+        problem: Problem,
+        identity: Mapping[str, str],
     ) -> None:
         self.folder: Path | None = None
         self.journal: Journal | None = None
@@ -30,7 +34,7 @@ class Workspace:
             return
         fingerprint = problem_fingerprint(problem)
         self.model_hash = fingerprint["model code"]
-        self._claim = Claim(out, job, {**fingerprint, **more}, writes=WRITES)
+        self._claim = Claim(out, job, {**fingerprint, **identity}, writes=WRITES)
         self.folder = self._claim.folder
         try:
             self.journal = Journal(self.folder)

@@ -35,13 +35,13 @@ DEEPEST = 60
 
 def source_hash(model: object) -> str:
     inner = getattr(model, "func", model)
-    survey = _Survey(str(getattr(inner, "__module__", "")).partition(".")[0])
-    survey.visit(model, (), 0)
-    values = [text for names, text in survey.values if survey.written.isdisjoint(names)]
-    return digest(*sorted(set(survey.code)), *values)
+    found = _Ingredients(str(getattr(inner, "__module__", "")).partition(".")[0])
+    found.visit(model, (), 0)
+    values = [text for names, text in found.values if found.written.isdisjoint(names)]
+    return digest(*sorted(set(found.code)), *values)
 
 
-class _Survey:
+class _Ingredients:
     """Each value is noted with the names that lead to it, in case the code writes to one."""
 
     def __init__(self, package: str) -> None:

@@ -11,10 +11,6 @@ from backsolve.calibration.simulators.base import BadOutput, RunFailed
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d][^{}:,\n\r]*?)\s*(?::([^{}\n]*?)\s*)?\}\}")
 
 
-def placeholders(template: str) -> list[str]:
-    return [match[1] for match in PLACEHOLDER.finditer(template)]
-
-
 def fill(template: str, values: Mapping[str, Any]) -> str:
     """Numbers keep every digit unless a format says otherwise. An array is one value a line."""
 
