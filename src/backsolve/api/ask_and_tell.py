@@ -11,7 +11,7 @@ from backsolve.api.problems import AgentSource, ProblemSource
 from backsolve.arrays import Floats, Seed
 from backsolve.calibration.agents.base import Goal
 from backsolve.calibration.cases import CaseSource
-from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.play import Play
 from backsolve.calibration.results import Fits
 from backsolve.calibration.run import Run, checked_outputs, model_inputs, reason
 from backsolve.calibration.simulators.base import BadOutput, RunFailed
@@ -68,10 +68,8 @@ class AskAndTell:
                     self._work.workspace.abandon_if_worthless(self._job.futile_successes)
                     self._work.finish()
             return None
-        search, point = asked
-        return Request(
-            search.case.name, self._job.problem.box.named(point), model_inputs(search.case)
-        )
+        play, point = asked
+        return Request(play.case.name, self._job.problem.box.named(point), model_inputs(play.case))
 
     def tell(
         self, request: Request, outputs: Mapping[str, Any] | None = None, *, failure: str = ""
@@ -81,22 +79,22 @@ class AskAndTell:
             raise InputError("this fit has ended or been closed, so it can be told no more.")
         if (outputs is None) == (not failure):
             raise InputError(f'case "{request.case}": give either outputs or failure="why".')
-        search = self._job.search_named(request.case)
-        point = self._point(search, request.parameters)
+        play = self._job.play_named(request.case)
+        point = self._point(play, request.parameters)
         run = Run(point, failure=str(failure))
         if outputs is not None:
             try:
-                run = Run(point, checked_outputs(self._job.problem, search.case, outputs))
+                run = Run(point, checked_outputs(self._job.problem, play.case, outputs))
             except BadOutput as error:
                 raise InputError(f'case "{request.case}": {error}. Tell it again.') from None
             except RunFailed as error:
                 run = Run(point, failure=reason(error))
-        self._job.tell(search, run)
+        self._job.tell(play, run)
 
-    def _point(self, search: Search, parameters: Mapping[str, float]) -> Floats:
+    def _point(self, play: Play, parameters: Mapping[str, float]) -> Floats:
         box = self._job.problem.box
-        if search.asked is not None and box.named(search.asked) == parameters:
-            return search.asked
+        if play.asked is not None and box.named(play.asked) == parameters:
+            return play.asked
         for name, parameter in box.free.items():
             if not parameter.lower <= parameters.get(name, np.nan) <= parameter.upper:
                 raise InputError(

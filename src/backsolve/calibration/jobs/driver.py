@@ -11,7 +11,7 @@ from time import perf_counter
 
 from backsolve.arrays import Floats
 from backsolve.calibration.jobs.job import Job
-from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.play import Play
 from backsolve.calibration.problem import Problem, no_model
 from backsolve.calibration.records.workspace import Workspace
 from backsolve.calibration.run import Run, run_model
@@ -54,16 +54,16 @@ def open_runner(problem: Problem, placement: Placement, folder: Path | None) -> 
 
 def _drive(job: Job, pool: Pool, progress: Progress) -> None:
     """Keep the pool full until the job has no more to ask."""
-    out: dict[Future[Run], tuple[Search, Floats, float]] = {}
+    out: dict[Future[Run], tuple[Play, Floats, float]] = {}
     back: SimpleQueue[Future[Run]] = SimpleQueue()
     while True:
         # All that is back is told before anything is asked, so each proposal knows the most.
         if back.empty() and len(out) < pool.capacity() and (asked := job.ask()):
-            search, point = asked
+            play, point = asked
             sent = perf_counter()
             with _explaining_lost_executor():
-                future = pool.submit(search.case, point)
-            out[future] = search, point, sent
+                future = pool.submit(play.case, point)
+            out[future] = play, point, sent
             future.add_done_callback(back.put)
             continue
         progress.update(*job.progress())
@@ -71,8 +71,8 @@ def _drive(job: Job, pool: Pool, progress: Progress) -> None:
             return
         with suppress(Empty):
             future = back.get(timeout=SECONDS_BETWEEN_LOOKS_FOR_NEW_WORKERS)
-            search, point, sent = out.pop(future)
-            job.tell(search, outcome(future, point, sent))
+            play, point, sent = out.pop(future)
+            job.tell(play, outcome(future, point, sent))
 
 
 def outcome(future: Future[Run], point: Floats, sent: float) -> Run:

@@ -9,7 +9,7 @@ import numpy as np
 from backsolve.calibration.agents.base import Agent, Episode, Finding, Goal
 from backsolve.calibration.case import Case
 from backsolve.calibration.jobs.job import Job
-from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.play import Play
 from backsolve.calibration.jobs.watch import Watch, unchanged
 from backsolve.calibration.problem import Problem
 from backsolve.calibration.records.checkpoint import Checkpoint
@@ -59,17 +59,17 @@ class Fitting(Job):
         self.recalled_cases = 0
         self.has_learned = False
         self._waiting = deque(i for i in range(len(cases)) if i not in self.fits)
-        self._searches: dict[int, Search] = {}
+        self._plays: dict[int, Play] = {}
         self._row_named = {case.name: row for row, case in enumerate(cases)}
         self._keys = distinct_keys(cases) if journal else list(map(str, range(len(cases))))
 
     def progress(self) -> tuple[int, str]:
         return len(self.fits), f"{self.statuses['met']} met, {self.runs} runs"
 
-    def search_named(self, name: str) -> Search:
+    def play_named(self, name: str) -> Play:
         row = self._row_named.get(name, -1)
-        if row in self._searches:
-            return self._searches[row]
+        if row in self._plays:
+            return self._plays[row]
         if row < 0 or row in self.fits:
             raise InputError(f'case "{name}": there is none of that name, or it has already ended.')
         self._waiting.remove(row)
@@ -90,28 +90,28 @@ class Fitting(Job):
                 due[ending.after_run].append((rows[key], ending))
         for number, key, _, run in journal.runs():
             if (row := rows.get(key)) is not None:
-                search = self._searches.get(row) or self._open_row(row, learned=key in learned)
-                self._propose(search)
-                self._hear(search, run)
+                play = self._plays.get(row) or self._open_row(row, learned=key in learned)
+                self._propose(play)
+                self._hear(play, run)
             for row, ending in due.get(number, ()):
-                self._recall_ending(self._searches[row], ending)
-        begun = {*self.fits, *self._searches}
+                self._recall_ending(self._plays[row], ending)
+        begun = {*self.fits, *self._plays}
         self._waiting = deque(row for row in self._waiting if row not in begun)
         self.recalled_runs = self.runs
         if self.watch.has_given_up():
             self.watch = Watch()  # The cause may have been mended since.
-        for search in [*self._searches.values()]:
-            self._end_if_over(search)
+        for play in [*self._plays.values()]:
+            self._end_if_over(play)
 
     def abandon(self) -> None:
         """End the remaining cases as failed, but not in the journal, so that a rerun tries them."""
-        for row, search in self._searches.items():
-            self.fits[row] = CaseFit(search.case, "failed", len(search.runs), None, (*search.runs,))
+        for row, play in self._plays.items():
+            self.fits[row] = CaseFit(play.case, "failed", len(play.runs), None, (*play.runs,))
         remark = f"not run, because {self.watch.complaint()}"
         for row in self._waiting:
             self.fits[row] = CaseFit(self.cases[row], "failed", remark=remark)
         self.idle.clear()
-        self._searches.clear()
+        self._plays.clear()
         self._waiting.clear()
 
     def _take_up(
@@ -137,15 +137,15 @@ class Fitting(Job):
         has_more = self.aim.budget > ending.budget
         return ending.goal == self.aim.goal and (reached_goal or not (wanted_more and has_more))
 
-    def _recall_ending(self, search: Search, ending: Ending) -> None:
-        if not self._is_over(search):
-            self._propose(search)
-        search.episode.conclude()
-        self.idle.remove(search)
-        self._keep(search, ending.status, ending.finding(search.runs), ending.budget)
+    def _recall_ending(self, play: Play, ending: Ending) -> None:
+        if not self._is_over(play):
+            self._propose(play)
+        play.episode.conclude()
+        self.idle.remove(play)
+        self._keep(play, ending.status, ending.finding(play.runs), ending.budget)
         self.recalled_cases += 1
 
-    def _begin(self, place: Callable[[int], int]) -> Search | None:
+    def _begin(self, place: Callable[[int], int]) -> Play | None:
         if not self._waiting:
             return None
         index = place(len(self._waiting))
@@ -153,45 +153,45 @@ class Fitting(Job):
         del self._waiting[index]
         return self._open_row(row)
 
-    def _open_row(self, row: int, *, learned: bool = False) -> Search:
+    def _open_row(self, row: int, *, learned: bool = False) -> Play:
         episode: Episode = _Learned(self.cases[row])
         if not learned:
             rng = np.random.default_rng([self.aim.seed, row])
             episode = self.agent.begin(self.cases[row], self.aim.goal, self.aim.budget, rng)
             self.has_learned = True
-        self._searches[row] = self._open(Search(episode, self._keys[row]))
-        return self._searches[row]
+        self._plays[row] = self._open(Play(episode, self._keys[row]))
+        return self._plays[row]
 
-    def _is_over(self, search: Search) -> bool:
-        if len(search.runs) >= self.aim.budget:
+    def _is_over(self, play: Play) -> bool:
+        if len(play.runs) >= self.aim.budget:
             return True
-        if self.aim.goal != "met" or not search.runs or search.runs[-1].failure:
+        if self.aim.goal != "met" or not play.runs or play.runs[-1].failure:
             return False
-        return search.case.is_met_by(search.runs[-1].outputs)
+        return play.case.is_met_by(play.runs[-1].outputs)
 
-    def _conclude(self, search: Search) -> None:
-        finding = search.episode.conclude()
-        status: Status = "budget" if len(search.runs) >= self.aim.budget else "closest"
+    def _conclude(self, play: Play) -> None:
+        finding = play.episode.conclude()
+        status: Status = "budget" if len(play.runs) >= self.aim.budget else "closest"
         if finding is None:
             status = "failed"
-        elif search.case.is_met_by(finding.best.outputs):
+        elif play.case.is_met_by(finding.best.outputs):
             status = "met"
         if self.journal:
-            ending = Ending.of(search.runs, status, finding, self.aim.goal, self.aim.budget)
-            self.journal.add_ending(search.case.name, search.key, ending)
-        self._keep(search, status, finding, self.aim.budget)
+            ending = Ending.of(play.runs, status, finding, self.aim.goal, self.aim.budget)
+            self.journal.add_ending(play.case.name, play.key, ending)
+        self._keep(play, status, finding, self.aim.budget)
 
-    def _keep(self, search: Search, status: Status, finding: Finding | None, budget: int) -> None:
-        good = [run for run in search.runs if not run.failure]
+    def _keep(self, play: Play, status: Status, finding: Finding | None, budget: int) -> None:
+        good = [run for run in play.runs if not run.failure]
         remark = ""
-        if status == "met" and self.aim.goal == "best" and len(search.runs) >= budget:
+        if status == "met" and self.aim.goal == "best" and len(play.runs) >= budget:
             remark = "the budget ended before the best fit was reached"
         elif status != "met" and len(good) >= RUNS_TO_CALL_AN_OUTPUT_CONSTANT:
-            constant = ", ".join(unchanged(search, good))
+            constant = ", ".join(unchanged(play, good))
             remark = constant and f"constant in every run, whatever the parameters: {constant}"
-        failures = tuple(run for run in search.runs if run.failure)
-        fit = CaseFit(search.case, status, len(search.runs), finding, failures, remark)
-        row = self._row_named[search.case.name]
+        failures = tuple(run for run in play.runs if run.failure)
+        fit = CaseFit(play.case, status, len(play.runs), finding, failures, remark)
+        row = self._row_named[play.case.name]
         self.fits[row] = fit
-        del self._searches[row]
+        del self._plays[row]
         self.statuses[status] += 1

@@ -10,7 +10,7 @@ import numpy as np
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.base import Agent, Episode
 from backsolve.calibration.jobs.job import Job
-from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.play import Play
 from backsolve.calibration.problem import Problem
 from backsolve.calibration.records.fingerprint import case_key
 from backsolve.calibration.records.journal import Journal
@@ -31,7 +31,7 @@ class Training(Job):
         super().__init__(problem, agent, journal)
         self.most_runs = most_runs
         self._rounds = enumerate(rounds)
-        self._waiting: deque[Search] = deque()
+        self._waiting: deque[Play] = deque()
         self._key = cache(case_key)
         self._recorded: dict[tuple[str, str], deque[Run]] = defaultdict(deque)
         self._spare: dict[str, deque[Run]] = defaultdict(deque)
@@ -50,13 +50,13 @@ class Training(Job):
             "runs_from_journal": self.recalled_runs,
         }
 
-    def _begin(self, place: Callable[[int], int]) -> Search | None:
+    def _begin(self, place: Callable[[int], int]) -> Play | None:
         while not (self._waiting or self.idle or self.busy):
             number, episodes = next(self._rounds, (0, None))
             if episodes is None:
                 return None
             self._waiting.extend(
-                Search(episode, self._key(episode.case), f"{number}.{index}")
+                Play(episode, self._key(episode.case), f"{number}.{index}")
                 for index, episode in enumerate(episodes)
             )
             self._free_runs_without_episode(number)
@@ -64,24 +64,24 @@ class Training(Job):
 
     def _free_runs_without_episode(self, this_round: int) -> None:
         """Other settings or another release lay out other episodes, which then share those runs."""
-        claimed = {(search.key, search.label) for search in self._waiting}
+        claimed = {(play.key, play.label) for play in self._waiting}
         for key, label in [*self._recorded]:
             if (key, label) not in claimed and int(label.partition(".")[0]) <= this_round:
                 self._spare[key] += self._recorded.pop((key, label))
 
-    def _propose(self, search: Search) -> Floats | None:
-        return super()._propose(search) if self.runs + len(self.busy) < self.most_runs else None
+    def _propose(self, play: Play) -> Floats | None:
+        return super()._propose(play) if self.runs + len(self.busy) < self.most_runs else None
 
-    def _recall(self, search: Search, point: Floats) -> Run | None:
-        if own := self._recorded.get((search.key, search.label)):
+    def _recall(self, play: Play, point: Floats) -> Run | None:
+        if own := self._recorded.get((play.key, play.label)):
             return own.popleft()
-        spare = self._spare.get(search.key)
+        spare = self._spare.get(play.key)
         if not spare:
             return None
         run = next((run for run in spare if np.array_equal(run.point, point)), spare[0])
         spare.remove(run)
         return run
 
-    def _conclude(self, search: Search) -> None:
-        search.episode.conclude()
-        self._spare[search.key] += self._recorded.pop((search.key, search.label), ())
+    def _conclude(self, play: Play) -> None:
+        play.episode.conclude()
+        self._spare[play.key] += self._recorded.pop((play.key, play.label), ())

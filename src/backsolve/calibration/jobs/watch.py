@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from backsolve.arrays import Floats
-from backsolve.calibration.jobs.search import Search
+from backsolve.calibration.jobs.play import Play
 from backsolve.calibration.run import BAD_OUTPUT, Run
 from backsolve.errors import InputError, JobError
 
@@ -45,7 +45,7 @@ class Watch:
         self._first_success: dict[str, Run] = {}
         self._probes_that_failed = 0
 
-    def hear(self, search: Search, run: Run) -> None:
+    def hear(self, play: Play, run: Run) -> None:
         if self.is_satisfied:
             return
         if run.failure:
@@ -58,8 +58,8 @@ class Watch:
             return
         if not self._first_success:
             self.futile = []
-        first = self._first_success.setdefault(search.key, run)
-        if len(unchanged(search, [first, run])) < len(_watched(search, first)):
+        first = self._first_success.setdefault(play.key, run)
+        if len(unchanged(play, [first, run])) < len(_watched(play, first)):
             self.is_satisfied = True
         elif not np.array_equal(first.point, run.point):
             self.futile.append(run)
@@ -73,10 +73,10 @@ class Watch:
         bad_outputs = all(run.failure.startswith(BAD_OUTPUT) for run in self.futile)
         return WITH_BAD_OUTPUTS if bad_outputs else WITH_FAILURES
 
-    def not_set_aside(self, searches: set[Search]) -> set[Search]:
+    def not_set_aside(self, plays: set[Play]) -> set[Play]:
         if (patience := self._patience) is None:
-            return searches
-        return {search for search in searches if len(search.runs) < patience.per_case}
+            return plays
+        return {play for play in plays if len(play.runs) < patience.per_case}
 
     def admits_cases(self) -> bool:
         return (patience := self._patience) is None or len(self.futile) < patience.across_cases
@@ -87,15 +87,15 @@ class Watch:
             return 0
         return int(len(self.futile) * 0.309 % 1 * waiting)
 
-    def probe(self, search: Search) -> Floats | None:
+    def probe(self, play: Play) -> Floats | None:
         """A far point, because small steps on a plateau prove nothing."""
-        if self._patience is not WITH_CONSTANTS or not search.runs:
+        if self._patience is not WITH_CONSTANTS or not play.runs:
             return None
-        size = len(search.runs[0].point)
+        size = len(play.runs[0].point)
         for corner in (np.ones(size), np.zeros(size)):
-            if not search.has_tried(corner):
+            if not play.has_tried(corner):
                 return corner
-        return np.random.default_rng(len(search.runs)).random(size)
+        return np.random.default_rng(len(play.runs)).random(size)
 
     def has_given_up(self) -> bool:
         patience = self._patience
@@ -142,16 +142,16 @@ class Watch:
         return None
 
 
-def _watched(search: Search, run: Run) -> list[str]:
-    return list(search.case.targets or run.outputs)
+def _watched(play: Play, run: Run) -> list[str]:
+    return list(play.case.targets or run.outputs)
 
 
-def unchanged(search: Search, runs: list[Run]) -> list[str]:
+def unchanged(play: Play, runs: list[Run]) -> list[str]:
     """The outputs that are the same in each of these successful runs."""
     first = runs[0]
     return [
         name
-        for name in _watched(search, first)
+        for name in _watched(play, first)
         if all(
             np.array_equal(first.outputs[name], run.outputs.get(name, ()), equal_nan=True)
             for run in runs[1:]

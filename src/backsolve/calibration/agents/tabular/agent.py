@@ -9,7 +9,7 @@ import numpy as np
 
 from backsolve.arrays import Floats, Integers
 from backsolve.calibration.agents.base import Agent, Episode, Goal, State
-from backsolve.calibration.agents.tabular.episode import Search
+from backsolve.calibration.agents.tabular.episode import Rollout
 from backsolve.calibration.agents.tabular.exploration import Log, Walk, log_of
 from backsolve.calibration.agents.tabular.moves import Moves
 from backsolve.calibration.agents.tabular.policy import Policy, learn_policy
@@ -52,8 +52,8 @@ class Tabular(Agent):
     def default_training_runs(self) -> int:
         return TRAINING_RUNS_PER_PARAMETER * (len(self.moves.box) + 3)
 
-    def begin(self, case: Case, goal: Goal, budget: int, rng: np.random.Generator) -> Search:
-        return self._search(case, goal, budget, self.states, rng)
+    def begin(self, case: Case, goal: Goal, budget: int, rng: np.random.Generator) -> Rollout:
+        return self._rollout(case, goal, budget, self.states, rng)
 
     def lessons(
         self, problem: Problem, cases: Sequence[Case], runs: int, rng: np.random.Generator
@@ -105,15 +105,15 @@ class Tabular(Agent):
             scouts = []
             for number, case in enumerate(cases):
                 starts, choices = np.random.default_rng([seed, number]).spawn(2)
-                scout = self._search(case, "met", SCOUT_BUDGET, states, choices)
+                scout = self._rollout(case, "met", SCOUT_BUDGET, states, choices)
                 scouts.append(replace(scout, starts=random_starts(size, starts)))
             yield list(scouts)
             costs[states] = sum(map(_cost, scouts))
         self.states = min(costs, key=lambda states: costs[states])
 
-    def _search(
+    def _rollout(
         self, case: Case, goal: Goal, budget: int, states: int, rng: np.random.Generator
-    ) -> Search:
+    ) -> Rollout:
         log, readout = self.log, self.readout
         if log is None:
             raise InputError(
@@ -127,7 +127,7 @@ class Tabular(Agent):
                 "training. Train on cases like this one."
             )
         policy = self._policy(log, columns, states, measured[columns])
-        return Search(
+        return Rollout(
             self.moves,
             case,
             goal,
@@ -149,6 +149,6 @@ class Tabular(Agent):
         return self._policies[key]
 
 
-def _cost(scout: Search) -> float:
+def _cost(scout: Rollout) -> float:
     """Its runs and, if it was cut short, a guess at those still needed."""
     return len(scout.runs) + (0 if scout.met else 5 * np.log1p(min(scout.squares, 1e12)))

@@ -20,7 +20,7 @@ SAME_POINT = 1e-9
 
 
 @dataclass(eq=False)
-class Search(Episode):
+class Rollout(Episode):
     """values: of each action after a run. finding: the intervals, from the best and all runs."""
 
     moves: Moves

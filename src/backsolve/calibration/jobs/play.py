@@ -1,4 +1,4 @@
-"""The driver's record of one episode."""
+"""One episode as the driver plays it."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ from backsolve.calibration.run import Run
 
 
 @dataclass(eq=False)
-class Search:
+class Play:
     """key: the case's hash. label: which episode of a training this is, else "".
 
     asked: the point that is being run, if any.
