@@ -24,8 +24,16 @@ from benchmarks.imaging.search_truth import fresh_earths
 from benchmarks.pages import publish, table
 
 EARTHS, BUDGET = 30, 200
-OPENING = ["smooth", "two layers", "outline bodies", "outline plumes", "sharpen", "three layers"]
-REFRAIN = ["add body", "split down", "drape", "add plume", "perturb", "fault", "prune", "roughen"]
+OPENING = [
+    "smooth",
+    "two layers",
+    "outline bodies",
+    "outline a stack",
+    "outline plumes",
+    "sharpen",
+    "three layers",
+]
+REFRAIN = ["add body", "split down", "drape", "add plume", "shake", "fault", "prune", "roughen"]
 
 
 class Restarts(Published):
@@ -38,8 +46,9 @@ class Restarts(Published):
 
 
 class RandomMoves(Structural):
-    def value_of(self, venture, rng):
-        return rng.random()
+    def choose(self, count, epsilon, rng):
+        self.table.values[:] = 1
+        return super().choose(count, 1.0, rng)
 
 
 class FixedChain(Structural):

@@ -17,7 +17,7 @@ class Trial:
     chi2: float
     cost: float
     epsilon: float
-    chosen: bool
+    chosen: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,6 @@ class History:
             trials=sorted(trials, key=lambda trial: trial.round),
             q_values=np.mean([history.q_values for history in histories], axis=0),
             budget=sum(history.budget for history in histories),
-            stop=min(history.stop for history in histories),
+            stop="budget" if any(h.stop == "budget" for h in histories) else "stationary",
             other_solves=sum(history.other_solves for history in histories),
         )

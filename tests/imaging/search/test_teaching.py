@@ -43,7 +43,7 @@ def staged(site):
         return Lesson(ensemble, steps, x, depth, np.zeros(len(x)))
 
     lessons = [one() for _ in range(12)]
-    return lessons[0], course.learn(lessons)
+    return lessons[0], course.learn(15 * lessons)
 
 
 def test_it_learns_to_trust_what_is_true_rather_than_what_costs_least(staged):

@@ -18,8 +18,6 @@ from backsolve.imaging.search.trust import trust
 # A blend may fit this much worse than its earths do, but no worse than both the plain inversion
 # and this chi².
 SLACK, GOOD_CHI2 = 1.06, 1.1
-# A plain inversion that varies by less than this share has nothing that could be sharpened.
-FEATURELESS = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +37,7 @@ class Blend:
 
     @classmethod
     def of(cls, site: Site, outcome: Outcome, lore: Lore) -> Self:
-        featureless = np.ptp(site.plain[site.visibility >= site.visibility.max() / 2]) < FEATURELESS
-        ensemble = Ensemble.of(site, outcome.candidates[: 1 if featureless else None])
+        ensemble = Ensemble.of(site, outcome.candidates)
         shares, chi2 = trust(ensemble.record, lore.trust), ensemble.record.chi2
         return cls(
             site.fine_canvas.grid,

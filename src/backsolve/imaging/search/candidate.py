@@ -9,12 +9,12 @@ from backsolve.arrays import Floats
 from backsolve.imaging.search.mosaic import Mosaic
 from backsolve.imaging.search.posterior import Posterior
 from backsolve.imaging.search.refinement import refine_sketch
-from backsolve.imaging.search.site import Site, surprise_of
+from backsolve.imaging.search.site import Site, chi2_of, surprise_of
 from backsolve.imaging.search.sketch import Sketch
 
 Earth: TypeAlias = Sketch | Mosaic
 EARLY_ITERATIONS = 2
-MOSAIC_SOLVES = {False: 5, True: 7}
+SMOOTH_SOLVES, SHARP_SOLVES = 5, 7
 DRAWN_PAIRS = 12
 # A sketch is checked on the fine grid if it is within this much of its rival, for each reading.
 CONTENDER = 0.35
@@ -26,7 +26,7 @@ BETWEEN_CHECKS, SMALL_CORRECTION = 5, 8.0
 class Candidate:
     """cost: -2 log evidence; early_cost: the same after two iterations.
 
-    freedom: how many of its numbers the readings determine.
+    freedom: how many of its numbers the readings determine. solves: what making it took.
     draws: plausible values of a sketch, one set to a row.
     offset: what the fine grid and the accurate physics add to the residuals of such an earth.
     """
@@ -47,7 +47,7 @@ class Candidate:
         mosaic = Mosaic.plain(site)
         descent = mosaic.descent(site)
         cost, freedom = mosaic.evidence(descent)
-        return cls(mosaic, mosaic.model, _chi2(descent.residuals), cost, cost, freedom, 1)
+        return cls(mosaic, mosaic.model, chi2_of(descent.residuals), cost, cost, freedom, 1)
 
     def spread_out(self, site: Site) -> tuple[Floats, Floats]:
         """Per fine cell, the mean and variance over earths like this that fit about as well."""
@@ -62,7 +62,9 @@ def refine(
 ) -> Candidate:
     """Iterate until converged, or roughly so if the cost stays far above the `rival`'s."""
     if isinstance(earth, Mosaic):
-        return _refine_mosaic(site, earth, min(solves, MOSAIC_SOLVES[earth.sharp]))
+        return _refine_mosaic(
+            site, earth, min(solves, SHARP_SOLVES if earth.sharp else SMOOTH_SOLVES)
+        )
     costs: list[float] = []
     contender = rival + CONTENDER * site.readings
     for posterior in refine_sketch(Posterior.solved(site, earth)):
@@ -77,7 +79,7 @@ def refine(
     return Candidate(
         posterior.sketch,
         posterior.model,
-        _chi2(posterior.residuals),
+        chi2_of(posterior.residuals),
         posterior.cost,
         costs[: EARLY_ITERATIONS + 1][-1],
         posterior.freedom,
@@ -90,8 +92,8 @@ def refine(
 def _confirm(posterior: Posterior, solves: int, rival: float) -> tuple[Posterior, int]:
     """Check on the fine grid and refit, in turn. What is given back has always been checked."""
     best = checked = posterior.corrected()
-    spent, letdowns = 1, 0
-    while solves - spent >= 2 and letdowns < 2:
+    spent, setbacks = 1, 0
+    while solves - spent >= 2 and setbacks < 2:
         costs: list[float] = []
         for moved in refine_sketch(checked):
             costs.append(moved.cost)
@@ -103,7 +105,9 @@ def _confirm(posterior: Posterior, solves: int, rival: float) -> tuple[Posterior
         checked, spent = moved.corrected(), spent + len(costs)
         gain = best.cost - checked.cost
         best = checked if gain > 0 else best
-        letdowns += 2 if abs(gain) < SMALL_CORRECTION else gain < 0
+        setbacks += gain < 0
+        if abs(gain) < SMALL_CORRECTION:
+            break
     return best, spent
 
 
@@ -128,9 +132,5 @@ def _refine_mosaic(site: Site, mosaic: Mosaic, solves: int) -> Candidate:
     cost, freedom = mosaic.evidence(descent)
     # The evidence is too dear to find twice, so its early value follows the misfit alone.
     early = cost + surprises[:EARLY_ITERATIONS][-1] - surprises[-1]
-    chi2 = _chi2(descent.residuals)
+    chi2 = chi2_of(descent.residuals)
     return Candidate(mosaic, mosaic.model, chi2, cost, early, freedom, descent.solves)
-
-
-def _chi2(residuals: Floats) -> float:
-    return float(np.mean(residuals**2))

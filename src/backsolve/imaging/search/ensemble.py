@@ -31,7 +31,9 @@ class Record(NamedTuple):
     readings: int
 
     def first(self, count: int) -> "Record":
-        columns = {name: getattr(self, name)[:count] for name in self._fields[:-2]}
+        """As it was when the search had found only so many."""
+        names = "kinds", "costs", "chi2", "freedom", "units", "doubt"
+        columns = {name: getattr(self, name)[:count] for name in names}
         return self._replace(**columns, distances=self.distances[:count, :count])
 
 

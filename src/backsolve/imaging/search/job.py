@@ -1,12 +1,14 @@
 """From a local inversion to the section of a search."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from backsolve.arrays import Floats
+from backsolve.imaging.grid import Grid
 from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.local.solver import invert_locally
 from backsolve.imaging.search import windows
@@ -27,27 +29,30 @@ from backsolve.running.threads import with_one_blas_thread
 
 # Above this many entries in the Jacobian, the default budget falls, but to no less than half.
 USUAL_SIZE = 4e6
+# A plain inversion that varies by less than this share has nothing that could be sharpened.
+FEATURELESS = 0.02
 
 
 @with_one_blas_thread
 def search(
     inversion: Inversion,
     *,
-    method: str = "search",
-    budget: int | None = None,
-    placement: Placement | None = None,
-    seed: int = 0,
-    show: bool = False,
+    method: str,
+    budget: int | None,
+    placement: Placement,
+    seed: int,
+    show: bool,
 ) -> Section:
     """method: "search" or "perturb". budget: the most forward solves of the loop."""
-    site, placement = Site.of(inversion), placement or Placement()
+    site = Site.of(inversion)
     if method == "perturb":
         return _perturb(inversion, site, budget or _usual_budget(site), placement, seed, show)
-    if pieces := windows.cut(inversion.survey):
+    if pieces := windows.cut(inversion.survey.take(~inversion.rejected)):
         each = budget and budget // len(pieces)
-        limits = tuple(np.exp(inversion.limits))
+        start = partial(_sample, site.canvas.grid, inversion.reference)
+        invert = partial(invert_locally, start=start, limits=tuple(np.exp(inversion.limits)))
         with (
-            placement.open(partial(_search_piece, limits, each, seed)) as pool,
+            placement.open(partial(_search_piece, invert, each, seed)) as pool,
             Progress("Searching the line, piece by piece", len(pieces), show=show) as progress,
         ):
             blends = []
@@ -71,6 +76,8 @@ def _search_line(
     budget = _usual_budget(site) if budget is None else budget
     first, lore = Candidate.plain(site), Lore.read()
     policy = Structural(first, lore.values, readings=site.readings, budget=budget)
+    if np.ptp(site.plain[site.visibility >= site.visibility.max() / 2]) < FEATURELESS:
+        policy.patience = 0
     with _workers(site, placement, budget, show) as workers:
         outcome = run_loop(first, policy, workers, budget=budget, rng=np.random.default_rng(seed))
     return Blend.of(site, outcome, lore)
@@ -78,10 +85,13 @@ def _search_line(
 
 @with_one_blas_thread
 def _search_piece(
-    limits: tuple[float, float], budget: int | None, seed: int, piece: Survey
+    invert: Callable[[Survey], Inversion], budget: int | None, seed: int, piece: Survey
 ) -> Blend:
-    inversion = invert_locally(piece, limits=limits)
-    return _search_line(Site.of(inversion), budget, Placement(), seed, show=False)
+    return _search_line(Site.of(invert(piece)), budget, Placement(), seed, show=False)
+
+
+def _sample(grid: Grid, model: Floats, x: Floats, z: Floats) -> Floats:
+    return np.exp(grid.interpolate(model, x, grid.elevation(x) - z))
 
 
 def _perturb(
@@ -107,8 +117,8 @@ def _workers(site: Site, placement: Placement, budget: int, show: bool) -> Itera
     ):
 
         def work(orders: list[Order]) -> Iterator[Candidate]:
-            for order, child in zip(orders, pool.map(orders), strict=True):
-                progress.update(progress.done + child.solves + order.move.solves, "forward solves")
+            for child in pool.map(orders):
+                progress.update(progress.done + child.solves, "forward solves")
                 yield child
 
         yield work

@@ -28,5 +28,7 @@ def family_of(earth: Earth) -> frozenset[str]:
 
 
 def kind_of(earth: Earth) -> str:
-    first, *others = family = family_of(earth)
-    return first if not others else "textured" if "smooth" in family else "mixed"
+    family = family_of(earth)
+    if len(family) == 1:
+        return next(iter(family))
+    return "textured" if "smooth" in family else "mixed"

@@ -85,22 +85,18 @@ class Outcome:
 def carry_out(site: Site, order: Order) -> Candidate:
     rng, site = np.random.default_rng(order.seed), replace(site, offset=order.parent.offset)
     with _ONE_AT_A_TIME:
-        earth = order.move.make(site, order.parent, rng)
-        return order.refine(site, earth, solves=order.solves, rival=order.rival, rng=rng)
+        earth, solves = order.move.make(site, order.parent, rng), order.solves - order.move.solves
+        child = order.refine(site, earth, solves=solves, rival=order.rival, rng=rng)
+    return replace(child, solves=child.solves + order.move.solves)
 
 
 def run_loop(
-    first: Candidate,
-    policy: Policy,
-    workers: Workers,
-    *,
-    budget: int,
-    rng: np.random.Generator,
+    first: Candidate, policy: Policy, workers: Workers, *, budget: int, rng: np.random.Generator
 ) -> Outcome:
     """Every model has its own seed and allowance, so workers cannot change the result."""
     population = int(np.clip(budget // 100, 4, 12))
-    candidates, ventures, rounds = [first], list[Venture](), list[tuple[int, float]]()
-    epsilon, left, quiet, stop = policy.epsilon, budget, 0, "budget"
+    candidates, ventures, trials = [first], list[Venture](), list[Trial]()
+    number, epsilon, left, quiet, stop = 1, policy.epsilon, budget, 0, "budget"
     while count := min(population, left // FEWEST_SOLVES):
         chosen = policy.choose(count, epsilon, rng) if quiet < policy.patience else []
         if not chosen:
@@ -109,30 +105,22 @@ def run_loop(
         allowance = min(policy.iterations, left // len(chosen))
         rival = min(candidate.cost for candidate in candidates)
         orders = [
-            Order(
-                v.parent,
-                v.move,
-                policy.refine,
-                allowance - v.move.solves,
-                rival,
-                int(rng.integers(2**63)),
-            )
+            Order(v.parent, v.move, policy.refine, allowance, rival, int(rng.integers(2**63)))
             for v in chosen
         ]
         children = list(workers(orders))
         for venture, child in zip(chosen, children, strict=True):
             policy.table.update(venture.state, venture.action, *policy.rewards(venture, child))
-            left -= child.solves + venture.move.solves
+            trials.append(
+                Trial(number, venture.name, child.solves, child.chi2, child.cost, epsilon)
+            )
+            left -= child.solves
         quiet = 0 if policy.hear(chosen, children) else quiet + 1
-        rounds += [(rounds[-1][0] + 1 if rounds else 1, epsilon)] * len(chosen)
         candidates += children
         ventures += chosen
-        epsilon *= EPSILON_KEPT
+        number, epsilon = number + 1, epsilon * EPSILON_KEPT
 
     parents = {venture.parent for venture in ventures}
-    trials = [
-        Trial(number, v.name, c.solves + v.move.solves, c.chi2, c.cost, chance, c in parents)
-        for (number, chance), v, c in zip(rounds, ventures, candidates[1:], strict=True)
-    ]
+    trials = [replace(t, chosen=c in parents) for t, c in zip(trials, candidates[1:], strict=True)]
     history = History(trials, policy.table.values, policy.states, policy.actions, budget, stop)
     return Outcome(candidates, ventures, history)

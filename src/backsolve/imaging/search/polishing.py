@@ -17,18 +17,15 @@ LEAST_DOUBT = 0.5
 def polish(site: Site, blend: Floats, doubt: Floats, chi2: float) -> tuple[Floats, int]:
     """The least change that reaches `chi2`, made where the blend is in most `doubt`.
 
-    All three are on the fine grid. Also gives the forward solves that were spent.
+    Both are on the fine grid. Also gives the forward solves that were spent.
     """
     coarse, goal = site.coarsened(blend), chi2 * site.readings
     best, residuals, solves = blend, site.fine_misfit.residuals(blend), 1
     if residuals @ residuals <= goal:
         return best, solves
     roughness = _loosened(site.roughness, site.picture(site.coarsened(doubt)))
-    descent, smoothing = (
-        Descent(site.misfit, coarse, coarse, roughness, site.limits),
-        site.smoothing,
-    )
-    least = residuals @ residuals
+    descent = Descent(site.misfit, coarse, coarse, roughness, site.limits)
+    least, smoothing = residuals @ residuals, site.smoothing
     for _ in range(MOST_CHECKS):
         # Shifted to agree with the fine grid. A rejected reading has no weight, and no shift.
         shift = residuals / np.maximum(site.misfit.weights, 1e-300)

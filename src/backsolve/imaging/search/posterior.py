@@ -63,6 +63,11 @@ class Posterior:
     def noise(self) -> float:
         return noise_of(self.residuals)
 
+    @property
+    def design(self) -> Floats:
+        """The sensitivity, in standard deviations of the noise and of the prior."""
+        return self.sensitivity * (self.spread / np.sqrt(self.noise))
+
     def factor(self, damping: float = 0.0) -> Floats:
         """The lower Cholesky factor of the damped precision."""
         precision = self.gram * np.outer(self.spread, self.spread / self.noise)

@@ -7,15 +7,18 @@ import numpy as np
 from backsolve.imaging.search.candidate import EARLY_ITERATIONS, Candidate
 from backsolve.imaging.search.loop import Policy, Venture
 from backsolve.imaging.search.mosaic import Mosaic
-from backsolve.imaging.search.moves.perturb import PERTURB_CELLS
-from backsolve.imaging.search.site import Site
+from backsolve.imaging.search.moves.perturb import PERTURB
+from backsolve.imaging.search.site import Site, chi2_of
 from backsolve.learning.q_table import QTable
 
 STATIONARY_CHANGE = 0.005
 
 
 def descend(site: Site, mosaic: Mosaic, *, solves: int, **_: object) -> Candidate:
-    """Damped least squares. The cost is the misfit plus the local inversion's smoothness term."""
+    """Damped least squares. The cost is the misfit plus the local inversion's smoothness term.
+
+    It takes the options of `candidate.refine`, but no rival or chance bears on it.
+    """
     descent = mosaic.descent(site)
     costs = [descent.cost(mosaic.smoothing)]
     while descent.solves < solves:
@@ -23,7 +26,7 @@ def descend(site: Site, mosaic: Mosaic, *, solves: int, **_: object) -> Candidat
         costs.append(descent.cost(mosaic.smoothing))
         if gain < STATIONARY_CHANGE / 5:
             break
-    chi2, early = float(np.mean(descent.residuals**2)), costs[: EARLY_ITERATIONS + 1][-1]
+    chi2, early = chi2_of(descent.residuals), costs[: EARLY_ITERATIONS + 1][-1]
     earth = replace(mosaic, model=descent.model)
     return Candidate(earth, earth.model, chi2, costs[-1], early, np.nan, descent.solves)
 
@@ -52,7 +55,7 @@ class Published(Policy):
         self.states.append(f"round {state + 1}")
         rows = self.table.values.reshape(state, len(self.actions))
         self.table.values = np.vstack([rows, np.zeros(len(self.actions))])
-        return [Venture(parent, "perturb", PERTURB_CELLS, state, action) for action in range(count)]
+        return [Venture(parent, "perturb", PERTURB, state, action) for action in range(count)]
 
     def rewards(self, venture: Venture, child: Candidate) -> tuple[float, float]:
         return self.first_cost / (child.early_cost + 1e-12), self.first_cost / (child.cost + 1e-12)

@@ -53,7 +53,7 @@ def scan(posterior: Posterior, rng: np.random.Generator, *, layer: bool = False)
 def _filters(posterior: Posterior, rng: np.random.Generator) -> Floats:
     """(cells, 1 + probes): each cell's match with the residuals, and with unexplained noise."""
     count = len(posterior.residuals)
-    design = posterior.sensitivity * (posterior.spread / np.sqrt(posterior.noise))
+    design = posterior.design
     data = posterior.residuals / np.sqrt(posterior.noise) + design @ posterior.offsets
     probes = np.column_stack([data, rng.standard_normal((count, PROBES)) / np.sqrt(PROBES)])
     probes -= design @ (posterior.covariance @ (design.T @ probes))

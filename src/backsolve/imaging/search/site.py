@@ -7,9 +7,9 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.imaging.grid import Grid
+from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.local.misfit import Misfit
 from backsolve.imaging.local.roughness import Roughness
-from backsolve.imaging.local.solver import Inversion
 from backsolve.imaging.physics.base import Jacobian
 from backsolve.imaging.search.canvas import Canvas
 
@@ -97,9 +97,13 @@ def _halved(edges: Floats) -> Floats:
     return np.interp(np.arange(2 * len(edges) - 1) / 2, np.arange(len(edges)), edges)
 
 
+def chi2_of(residuals: Floats) -> float:
+    return float(residuals @ residuals) / len(residuals)
+
+
 def noise_of(residuals: Floats) -> float:
     """The variance that a model leaves unexplained, in stated variances."""
-    return max(float(residuals @ residuals) / len(residuals), LEAST_NOISE)
+    return max(chi2_of(residuals), LEAST_NOISE)
 
 
 def surprise_of(residuals: Floats) -> float:

@@ -57,16 +57,15 @@ class Structural(Policy):
 
     def options(self) -> list[Venture]:
         return [
-            Venture(leader, name, move, state, action)
+            Venture(leader, name, move, self.state_of(leader), action)
             for leader in self.leaders.values()
-            for state in [self.state_of(leader)]
             for action, (name, move) in enumerate(MOVES.items())
             if self.tried[leader, name] < move.repeats and move.suits(leader.earth)
         ]
 
     def choose(self, count: int, epsilon: float, rng: np.random.Generator) -> list[Venture]:
         options = self.options()
-        values = np.array([self.value_of(venture, rng) for venture in options])
+        values = np.array([self.table.values[option.state, option.action] for option in options])
         open_, chosen = np.ones(len(options), dtype=bool), list[Venture]()
         while len(chosen) < count and np.any(values[open_] > 0):
             index = epsilon_greedy(values, epsilon, rng, open_)
@@ -74,9 +73,6 @@ class Structural(Policy):
             chosen.append(options[index])
         self.tried.update((venture.parent, venture.name) for venture in chosen)
         return chosen
-
-    def value_of(self, venture: Venture, rng: np.random.Generator) -> float:
-        return float(self.table.values[venture.state, venture.action])
 
     def rewards(self, venture: Venture, child: Candidate) -> tuple[float, float]:
         """The truth is unknown here, so a fall in cost stands in for a fall in error."""

@@ -19,9 +19,10 @@ def signs_of(record: Record) -> dict[str, Floats]:
     """Per candidate. None depends on the physics, a unit or a length."""
     gap = record.costs - record.costs.min()
     chi2 = np.maximum(record.chi2, 0.05)
-    scale = np.sqrt(softmax(-gap / _CONSENSUS) @ record.distances[0] ** 2) + 1e-3
+    likely = softmax(-gap / _CONSENSUS)
+    scale = np.sqrt(likely @ record.distances[0] ** 2) + 1e-3
     distances = record.distances / scale
-    remoteness = np.sqrt(distances**2 @ softmax(-gap / _CONSENSUS))
+    remoteness = np.sqrt(distances**2 @ likely)
     misfit = np.log(chi2 / min(chi2[gap.argmin()], max(chi2[0], 1)))
     pictured = record.units == 0
     return {
@@ -40,4 +41,6 @@ def signs_of(record: Record) -> dict[str, Floats]:
 
 
 def trust(record: Record, weights: dict[str, float]) -> Floats:
-    return np.asarray(softmax(sum(weights[k] * sign for k, sign in signs_of(record).items())))
+    """Shares that add up to one. A sign that has not been taught counts for nothing."""
+    scores = sum(weights.get(name, 0) * sign for name, sign in signs_of(record).items())
+    return np.asarray(softmax(scores))

@@ -6,8 +6,8 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.imaging.history import History
-from backsolve.imaging.search.blend import Blend
-from backsolve.imaging.search.site import Site
+from backsolve.imaging.search.blend import GOOD_CHI2, Blend
+from backsolve.imaging.search.site import Site, chi2_of
 from backsolve.imaging.survey import REMOTE, STATION_COLUMNS, Survey
 
 # In stations: the longest line that is searched whole, a piece, and the least overlap.
@@ -56,8 +56,8 @@ def join(site: Site, blends: list[Blend]) -> Blend:
         change += weight * onto_line(seen * (blend.model - blend.plain))
         reaches += weight * np.array([onto_line(side) for side in blend.reaches])
         total += weight
-    chi2 = float(np.mean(site.linearise(site.plain)[0] ** 2))
-    chi2 = max(chi2, min(float(np.mean([blend.chi2 for blend in blends])), 1.1))
+    chi2 = chi2_of(site.misfit.residuals(site.plain))
+    chi2 = max(chi2, min(float(np.mean([blend.chi2 for blend in blends])), GOOD_CHI2))
     history = History.joined([blend.history for blend in blends])
     visibility = site.refined(site.visibility)
     return Blend(grid, plain + change / total, plain, visibility, reaches / total, chi2, history)

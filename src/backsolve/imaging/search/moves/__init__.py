@@ -12,10 +12,10 @@ from backsolve.imaging.search.moves.outline_bodies import OUTLINE_BODIES
 from backsolve.imaging.search.moves.outline_layers import THREE_LAYERS, TWO_LAYERS
 from backsolve.imaging.search.moves.outline_plumes import OUTLINE_PLUMES
 from backsolve.imaging.search.moves.outline_stack import OUTLINE_STACK
-from backsolve.imaging.search.moves.part import PART
-from backsolve.imaging.search.moves.perturb import PERTURB_SKETCH
 from backsolve.imaging.search.moves.prune import PRUNE
 from backsolve.imaging.search.moves.roughen import ROUGHEN
+from backsolve.imaging.search.moves.separate import SEPARATE
+from backsolve.imaging.search.moves.shake import SHAKE
 from backsolve.imaging.search.moves.sharpen import SHARPEN
 from backsolve.imaging.search.moves.smooth import SMOOTH
 from backsolve.imaging.search.moves.split import SPLIT_ALONG, SPLIT_DOWN
@@ -42,6 +42,6 @@ MOVES = {
     "roughen": ROUGHEN,
     "prune": PRUNE,
     "merge rocks": MERGE,
-    "part rocks": PART,
-    "perturb": PERTURB_SKETCH,
+    "separate rocks": SEPARATE,
+    "shake": SHAKE,
 }

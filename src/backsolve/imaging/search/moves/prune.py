@@ -14,7 +14,7 @@ from backsolve.imaging.search.sketch import Sketch
 def prune(site: Site, parent: Candidate, rng: np.random.Generator) -> Sketch:
     sketch = sketch_of(parent)
     posterior = Posterior.solved(site, sketch)
-    design = posterior.sensitivity * (posterior.spread / np.sqrt(posterior.noise))
+    design = posterior.design
     ends = np.cumsum([len(part.values) for part in sketch.parts])
 
     def loss(smaller: Sketch) -> float:

@@ -71,7 +71,7 @@ def take_lesson(values: Floats, number: int) -> Lesson | None:
         first, policy, partial(map, partial(carry_out, site)), budget=BUDGET, rng=rng
     )
     steps = [
-        Step(v.state, v.action, child.solves + v.move.solves, policy.promoted.get(child, -1))
+        Step(v.state, v.action, child.solves, policy.promoted.get(child, -1))
         for v, child in zip(outcome.ventures, outcome.candidates[1:], strict=True)
     ]
     x, z = judged_points(survey)

@@ -10,7 +10,7 @@ from backsolve.imaging.search.site import Site
 from backsolve.imaging.search.sketch import Sketch, Unit
 
 
-def part(site: Site, parent: Candidate, rng: np.random.Generator) -> Sketch:
+def separate(site: Site, parent: Candidate, rng: np.random.Generator) -> Sketch:
     sketch = sketch_of(parent)
     place = int(rng.choice(_sharers(sketch)))
     units = list(sketch.units)
@@ -24,4 +24,4 @@ def _sharers(sketch: Sketch) -> list[int]:
     return [place for place, rock in enumerate(rocks) if rock in (0, *rocks[:place])]
 
 
-PART = Move(part, lambda earth: isinstance(earth, Sketch) and bool(_sharers(earth)))
+SEPARATE = Move(separate, lambda earth: isinstance(earth, Sketch) and bool(_sharers(earth)))
