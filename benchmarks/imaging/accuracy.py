@@ -76,9 +76,12 @@ def refraction():
         (by_depth(physics, 500 + rise * depth), exact.gradient_times(physics.survey, 500, rise))
         for rise in (10, 25, 50, 80)
     ]
-    layers = layered(physics, 500, [800, 1500, 2500, 5000], [8, 11, 15], exact.two_layer_times)
+    layers = [
+        layered(physics, 500, [800, 1500, 2500, 5000], boundaries, exact.two_layer_times)
+        for boundaries in ([8, 11, 15], [3, 5])
+    ]
     checks = rough(physics, np.tile(np.log(500 + 50 * depth), physics.grid.shape[0]))
-    return [(worst_of(gradients), worst_of(layers), *checks)]
+    return [(*map(worst_of, [gradients, *layers]), *checks)]
 
 
 def topography():
@@ -93,7 +96,8 @@ def main():
     checks = ["Reciprocity", "Jacobian"]
     header = ["Array", "100 over 10", "100 over 1,000", "Vertical contact", *checks]
     publish("accuracy-resistivity", table(header, resistivity()))
-    publish("accuracy-refraction", table(["Gradient", "Two layers", *checks], refraction()))
+    header = ["Gradient", "Two layers", "Thin top layer", *checks]
+    publish("accuracy-refraction", table(header, refraction()))
     publish("accuracy-topography", topography())
 
 

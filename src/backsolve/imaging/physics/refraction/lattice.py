@@ -34,7 +34,7 @@ class Fineness:
     reach: int
 
 
-FINE = Fineness(0.33, 0.1, 0.05, 1.2, 11, 12)
+FINE = Fineness(0.33, 0.1, 0.05, 1.2, 13, 10)
 DRAFT = Fineness(0.5, 0.2, 0.1, 1.2, 7, 7)
 
 
