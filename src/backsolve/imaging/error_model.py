@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from backsolve.arrays import Floats
+from backsolve.errors import InputError
 from backsolve.imaging.reciprocals import reciprocal_pairs
 from backsolve.imaging.survey import ErrorModel, Survey
 from backsolve.margin import Margin
@@ -15,6 +16,8 @@ ASSUMED_SHARE = 0.03
 # Reciprocals cannot show misplaced electrodes, or ground that changes beside the line.
 LEAST_SHARE = 0.02
 LEAST_TIME_SHARE = 0.01
+# A larger error than this is more likely a number in another unit.
+LARGEST_SHARE = 0.3
 # A voltage noise of 0.1 mV at a current of 0.1 A is usual, but conductive ground is surveyed with
 # more current. So the floor is at most this share of the weakest tenth of the readings.
 RESISTANCE_FLOOR = 1e-3
@@ -31,6 +34,7 @@ def with_errors(
     if stated is not None:
         margin = Margin.parse(stated, "error")
         error, model = margin.around(value), ErrorModel("user", _phrase(survey, margin))
+        notes += _question_unit(survey, margin)
     else:
         fitted = fit_reciprocals(survey)
         margin = _with_floor(survey, fitted)
@@ -49,6 +53,20 @@ def with_errors(
                 notes += (f"The file's errors (median {_typical(survey, own)}) {doubt}: not used.",)
     readings = survey.readings.assign(error=error)
     return replace(survey, readings=readings, error_model=model, notes=notes)
+
+
+def _question_unit(survey: Survey, stated: Margin) -> tuple[str, ...]:
+    """Any section fits within an error that was meant as per cent or ms, but not written so."""
+    sizes = np.abs(survey.readings["value"].to_numpy()[survey.valid])
+    if stated.absolute <= LARGEST_SHARE * np.median(sizes):
+        return ()
+    picks = survey.kind == "refraction"
+    given = f"{stated.absolute:g} {'s' if picks else 'ohm'}"
+    fix = "Write 0.5 ms as 0.0005, and a share" if picks else "Write a share"
+    if stated.absolute > sizes.max():
+        raise InputError(f'error: {given} is more than the largest reading. {fix} as "3%".')
+    share = stated.absolute / np.median(sizes)
+    return (f'The error of {given} is {share:.0%} of the median reading. {fix} as "3%".',)
 
 
 def fit_reciprocals(survey: Survey) -> Margin | None:
@@ -118,7 +136,7 @@ def _doubt(survey: Survey, fitted: Margin | None) -> str:
     value, own = np.abs(value[given]), own[given]
     if fitted and np.median(own / fitted.around(value)) < 0.5:
         return "are far smaller than the misfit of its reciprocals"
-    if np.median(own / value) > 0.3:
+    if np.median(own / value) > LARGEST_SHARE:
         return "are too large to be errors of these readings"
     if survey.kind == "refraction":
         too_small = np.median(own) < 0.25 * pick_scatter(survey)

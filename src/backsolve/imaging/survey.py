@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from backsolve.arrays import Flags, Floats, Integers
+from backsolve.errors import InputError
 from backsolve.imaging.geometry import REMOTE as REMOTE
 from backsolve.imaging.geometry import geometric_factors
 from backsolve.running.provenance import digest
@@ -61,11 +62,20 @@ class Survey:
     polarity: int = 1
     origin: Origin | None = None
 
+    def __repr__(self) -> str:
+        counts = f"{len(self.stations)} stations, {len(self.readings)} readings"
+        return f'<{self.kind} survey "{self.name}": {counts}, {np.sum(~self.valid)} dropped>'
+
     def take(self, rows: ArrayLike | slice) -> Self:
         """A survey of these rows (positions or a mask), with all the stations."""
-        chosen = np.arange(len(self.readings))[
-            rows if isinstance(rows, slice) else np.asarray(rows)
-        ]
+        index = rows if isinstance(rows, slice) else np.atleast_1d(rows) if np.size(rows) else []
+        try:
+            chosen = np.arange(len(self.readings))[index]
+        except IndexError as error:
+            raise InputError(
+                f"take: {error}. Give row numbers from 0, or True or False for each of the "
+                f"{len(self.readings)} readings."
+            ) from None
         return replace(self, readings=self.readings.iloc[chosen].reset_index(drop=True))
 
     @property

@@ -9,6 +9,7 @@ from backsolve.imaging import line
 from backsolve.imaging.formats.recording import Recording
 from backsolve.imaging.formats.remotes import set_remotes_apart
 from backsolve.imaging.formats.screening import screen
+from backsolve.imaging.formats.twins import merge_twins
 from backsolve.imaging.geometry import usual_spacing
 from backsolve.imaging.survey import ErrorModel, Survey, tabulate_readings
 
@@ -16,6 +17,7 @@ from backsolve.imaging.survey import ErrorModel, Survey, tabulate_readings
 def assemble(recording: Recording, name: str) -> Survey:
     """The survey, with the file's own errors (NaN where it has none)."""
     limits.READINGS.check(len(recording.layout), name)
+    recording = merge_twins(recording)
     limits.STATIONS.check(len(recording.points), name)
     if not recording.placed:
         raise InputError(

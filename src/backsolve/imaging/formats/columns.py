@@ -60,8 +60,11 @@ def read_columns(lines: Lines, meaning: Meaning, format: str, *, required: str =
 
 def _quantities(table: Table, meaning: Meaning) -> tuple[dict[str, Floats], dict[str, str]]:
     columns, units = {}, {}
-    for place, header in enumerate(table.headers):
-        quantity, unit = meaning(header)
+    meanings = [meaning(header) for header in table.headers]
+    picks = {"sx", "gx"} <= {quantity for quantity, _ in meanings}
+    for place, (header, (quantity, unit)) in enumerate(zip(table.headers, meanings, strict=True)):
+        if quantity == "t" and not picks:  # the time of day
+            continue
         if quantity in columns:
             raise InputError(f'{table.name}: "{header}" repeats an earlier column. Keep one.')
         if quantity:
@@ -94,6 +97,16 @@ def _coordinates(
     return [x, np.nan_to_num(y), np.nan_to_num(z)]
 
 
+def _require_counted_from_one(table: Table, numbers: Floats) -> None:
+    """0 means remote. But an A or M that is 0 only now and then is the line's first electrode."""
+    first = (numbers[:, ::2] == 0).any(axis=1)
+    if first.any() and (numbers == 0).any(axis=1).mean() < 0.5:
+        raise InputError(
+            f"{table.where(int(first.argmax()))}: A or M is electrode 0. Number the electrodes "
+            'from 1, and leave a remote one empty. A position needs a unit: "a (m)".'
+        )
+
+
 def _resistivity(
     table: Table, columns: dict[str, Floats], units: dict[str, str], format: str, required: str
 ) -> Recording:
@@ -102,6 +115,7 @@ def _resistivity(
         points, layout = number_stations(*_coordinates(table, columns, "abmn", required))
     else:
         numbers = np.column_stack([columns.get(s, np.zeros(len(table.lines))) for s in "abmn"])
+        _require_counted_from_one(table, numbers)
         points, layout = by_number(np.nan_to_num(numbers), table.where)
     # Exports fill the columns that were not measured with zeros.
     measured = {name: column for name, column in columns.items() if np.nan_to_num(column).any()}

@@ -20,8 +20,8 @@ _AXES = {"x": ("x",), "y": ("y",), "z": ("z", "elevation", "elev")}
 _MEASURED = {
     "r": ("r", "resistance", "resist"),
     "rhoa": ("rhoa", "rho", "apparentresistivity", "resistivity", "appres"),
-    "u": ("u", "v", "voltage"),
-    "i": ("i", "current"),
+    "u": ("u", "v", "voltage", "vmn", "umn"),
+    "i": ("i", "current", "iab"),
     "k": ("k",),
     "t": ("t", "time", "traveltime", "pick"),
     "err": ("err", "error", "std", "uncertainty"),
@@ -54,8 +54,10 @@ def _meaning(header: str) -> tuple[str, str]:
     if _letters(name) not in _QUANTITIES and (suffixed := _UNIT_AS_SUFFIX.fullmatch(name)):
         name, unit = suffixed[1], _letters(suffixed[2])
     quantity = _QUANTITIES.get(_letters(name), "")
-    if quantity in _STATIONS and unit:
+    if quantity in _STATIONS and unit not in ("", "el"):
         return f"{quantity}x", unit
+    if quantity in _STATIONS:
+        unit = ""
     if quantity == "err" and unit.startswith("ohm"):
         return "err_r" if unit == "ohm" else "err_rhoa", unit
     # A shot's or geophone's own number says nothing that its position does not.
