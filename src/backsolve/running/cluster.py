@@ -11,7 +11,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from backsolve.errors import InputError, JobError
-from backsolve.running.crew import call_as_guest, dismiss_guests
+from backsolve.running.guest import ParcelWanted, call_as_guest, dismiss_guest
 from backsolve.running.progress import say
 from backsolve.running.task import CallLost, Task
 
@@ -40,7 +40,7 @@ class Cluster:
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.cancel(list(self._in_flight))
-                self._client.run(dismiss_guests, self._job, on_error="ignore")
+                self._client.run(dismiss_guest, self._job, on_error="ignore")
         if self._is_ours:
             with suppress(OSError):
                 self._client.close(timeout=SECONDS_TO_CONNECT)
@@ -65,21 +65,28 @@ class Cluster:
             self._count_threads()
 
     def send(self, task: Task) -> Future[Any]:
+        """The function goes along only once a worker has answered that it lacks it."""
         task.function.pack()
-        try:
-            remote = self._client.submit(call_as_guest, self._job, task, **self._options)
-        except Exception as error:
-            raise _scheduler_lost() from error
         local: Future[Any] = Future()
-        self._in_flight.add(remote)
-        remote.add_done_callback(lambda _: self._relay(remote, local))
+        self._submit(task.with_label_only(), task, local)
         return local
 
-    def _relay(self, remote: Any, local: Future[Any]) -> None:
+    def _submit(self, sent: Task, whole: Task, local: Future[Any]) -> None:
+        try:
+            remote = self._client.submit(call_as_guest, self._job, sent, **self._options)
+        except Exception as error:
+            raise _scheduler_lost() from error
+        self._in_flight.add(remote)
+        remote.add_done_callback(lambda _: self._relay(remote, whole, local))
+
+    def _relay(self, remote: Any, whole: Task, local: Future[Any]) -> None:
         from distributed import KilledWorker
 
         try:
-            local.set_result(remote.result())
+            if isinstance(answer := remote.result(), ParcelWanted):
+                self._submit(whole, whole, local)
+            else:
+                local.set_result(answer)
         except KilledWorker:
             local.set_exception(CallLost("every Dask worker that took this call died"))
         except BaseException as error:

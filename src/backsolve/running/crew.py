@@ -7,8 +7,6 @@ from backsolve.errors import JobError
 from backsolve.running.task import CallLost, Task
 from backsolve.running.worker import Worker
 
-IDLE_SECONDS = 15.0
-
 
 class Crew:
     def __init__(self, *, alone: bool = False) -> None:
@@ -52,26 +50,3 @@ class Crew:
         with self._lock:
             while self._idle:
                 self._idle.pop().kill()
-
-
-_visiting: dict[str, Crew] = {}
-_timers: dict[str, threading.Timer] = {}
-
-
-def call_as_guest(job: str, task: Task) -> Any:
-    """Make a call from inside someone else's executor, which may never hear that the job ended."""
-    if timer := _timers.pop(job, None):
-        timer.cancel()
-    crew = _visiting.setdefault(job, Crew())
-    try:
-        return crew.call(task)
-    finally:
-        _timers[job] = timer = threading.Timer(IDLE_SECONDS, crew.let_idle_workers_go)
-        timer.daemon = True
-        timer.start()
-
-
-def dismiss_guests(job: str) -> None:
-    _visiting.setdefault(job, Crew()).dismiss()
-    if timer := _timers.pop(job, None):
-        timer.cancel()

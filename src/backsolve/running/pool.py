@@ -120,7 +120,7 @@ def _local_workers(count: int) -> Iterator[Callable[[Task], Future[Any]]]:
 @contextmanager
 def _as_guest(executor: Executor, isolate: bool) -> Iterator[Callable[[Task], Future[Any]]]:
     """Calls run in the executor's own threads or processes, unless they may crash or be killed."""
-    from backsolve.running.crew import call_as_guest, dismiss_guests
+    from backsolve.running.guest import call_as_guest, dismiss_guest
 
     job = uuid4().hex
     unfinished: set[Future[Any]] = set()
@@ -139,4 +139,4 @@ def _as_guest(executor: Executor, isolate: bool) -> Iterator[Callable[[Task], Fu
     finally:
         for future in unfinished.copy():
             future.cancel()
-        dismiss_guests(job)
+        dismiss_guest(job)

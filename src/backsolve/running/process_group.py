@@ -4,28 +4,38 @@ This file also runs as a script, so it imports nothing from the package.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
+from uuid import uuid4
 
 import psutil
 
 # The keeper leads the group and waits on a pipe, which closes when its owner dies, even by SIGKILL.
-KEEPER = 'trap "" HUP INT TERM; read line; "$0" -P "$1"; kill -s KILL 0'
+KEEPER = 'trap "" HUP INT TERM; read line; "$0" -P "$1" "$2"; kill -s KILL 0'
+# The environment variable that tells a member of a group where its scratch folder is.
+SCRATCH = "BACKSOLVE_SCRATCH"
 
 
 class ProcessGroup:
-    """`id` is the group for children to join. Windows has none; there only trees are killed."""
+    """`id` is the group for children to join. Windows has none; there only trees are killed.
+
+    scratch: a folder that members may make, and that is removed when they are killed.
+    """
 
     def __init__(self) -> None:
         self.id: int | None = None
+        self.scratch = str(Path(tempfile.gettempdir(), f"backsolve-{uuid4().hex}"))
         self._keeper: subprocess.Popen[bytes] | None = None
         if os.name == "posix":
             self._keeper = subprocess.Popen(
-                ["/bin/sh", "-c", KEEPER, sys.executable, __file__],
+                ["/bin/sh", "-c", KEEPER, sys.executable, __file__, self.scratch],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -47,6 +57,14 @@ class ProcessGroup:
         if keeper:
             with keeper, suppress(OSError):
                 os.killpg(keeper.pid, signal.SIGKILL)
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """In a worker, one that does not outlast a crash or a timeout."""
+    if scratch := os.environ.get(SCRATCH):
+        Path(scratch).mkdir(mode=0o700, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True)
 
 
 def describe_exit(code: int | None) -> str:
@@ -79,3 +97,4 @@ def _kill_the_rest_of_my_group() -> None:
 
 if __name__ == "__main__":
     _kill_the_rest_of_my_group()
+    shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -2,8 +2,8 @@
 
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 from uuid import uuid4
 
 from backsolve.errors import InputError, JobError
@@ -19,23 +19,22 @@ class Parcel:
     A process that only hands a parcel on never opens it. One that calls it opens it once.
     """
 
-    def __init__(self, function: Callable[..., Any] | None) -> None:
+    def __init__(self, function: Callable[..., Any] | None, label: str = "") -> None:
         self._function = function
-        self.label = uuid4().hex
+        self.label = label or uuid4().hex
         self._packed = b""
 
     def __getstate__(self) -> dict[str, Any]:
         self.pack()
         return vars(self) | {"_function": None}
 
-    def label_only(self) -> "Parcel":
-        """For the process that has opened this parcel last, so that a large model travels once."""
-        empty = Parcel(None)
-        empty.label = self.label
-        return empty
+    @property
+    def is_empty(self) -> bool:
+        return self._function is None and not self._packed
 
     def pack(self) -> None:
-        self._packed = self._packed or _pack(self._function)
+        if self._function is not None and not self._packed:
+            self._packed = _pack(self._function)
 
     def open(self) -> Callable[..., Any]:
         return _unpack(self.label, self._packed) if self._function is None else self._function
@@ -49,6 +48,10 @@ class Task:
 
     def run(self) -> Any:
         return self.function.open()(*self.arguments)
+
+    def with_label_only(self) -> Self:
+        """For a process that has the function already, so that a large model travels once."""
+        return replace(self, function=Parcel(None, self.function.label))
 
 
 def _pack(function: object) -> bytes:

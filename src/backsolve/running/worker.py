@@ -10,7 +10,6 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
-from dataclasses import replace
 from math import inf
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -18,7 +17,7 @@ from typing import Any
 import cloudpickle
 from loky.backend.process import LokyProcess
 
-from backsolve.running.process_group import ProcessGroup, describe_exit
+from backsolve.running.process_group import SCRATCH, ProcessGroup, describe_exit
 from backsolve.running.task import CallLost, Task
 
 THREAD_LIMITS = (
@@ -41,8 +40,9 @@ class Worker:
         self._holds = ""
         self._pipe, far_end = multiprocessing.Pipe()
         limits = {} if alone else {name: os.environ.get(name, "1") for name in THREAD_LIMITS}
+        environment = limits | {SCRATCH: self._group.scratch}
         self._process = LokyProcess(
-            target=_serve, args=(far_end, self._group.id), daemon=True, env=limits
+            target=_serve, args=(far_end, self._group.id), daemon=True, env=environment
         )
         with _reaping, far_end:
             # Dask's workers are daemons, which may not have children lest these be orphaned.
@@ -61,7 +61,7 @@ class Worker:
     def call(self, task: Task) -> Any:
         """The time allowed starts once the worker has loaded the function."""
         if task.function.label == self._holds:
-            task = replace(task, function=task.function.label_only())
+            task = task.with_label_only()
         message = cloudpickle.dumps(task)
         with suppress(OSError):  # A dead worker is told apart below.
             self._pipe.send_bytes(message)

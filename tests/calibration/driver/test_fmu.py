@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
 
@@ -65,6 +66,17 @@ def test_early_and_last_samples_are_reached_and_an_integer_is_rounded(ramp):
     case = {"t": times, "y": [3 * t**0.5 for t in times], "inner": 7}
     fits = backsolve.fit(ramp / "p.toml", [case], budget=1)
     assert fits.curves.y_fit.tolist() == pytest.approx(case["y"], abs=0.002)
+
+
+def test_a_run_that_is_killed_leaves_no_unpacked_fmu(tmp_path):
+    unpacked = tmp_path / "unpacked"
+    crash = f"import os; open({str(unpacked)!r}, 'w').write(self.resources); os._exit(1)"
+    (tmp_path / "ramp.py").write_text(RAMP.replace("return True", crash))
+    build("ramp.py", tmp_path)
+    (tmp_path / "p.toml").write_text(PROBLEM)
+    fits = backsolve.fit(tmp_path / "p.toml", [{"t": [1, 2], "y": [3, 4]}], budget=1)
+    assert "crashed" in fits.table.note[0]
+    assert not Path(unpacked.read_text()).parent.exists()
 
 
 @pytest.mark.parametrize(

@@ -212,3 +212,19 @@ def test_dask_outlives_every_fault_and_the_loss_of_a_worker(
     assert lost.exists()
     assert to_bytes(agent) != to_bytes(type(agent)(problem_of(bowl)))
     assert_all_met_despite_every_fault(fits)
+
+
+def test_a_model_travels_to_a_dask_worker_once(bowl, problem_of, cohort, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    sent, submit = [], distributed.Client.submit
+
+    def noting(client, function, job, task, **options):
+        sent.append(not task.function.is_empty)
+        return submit(client, function, job, task, **options)
+
+    monkeypatch.setattr(distributed.Client, "submit", noting)
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp", "local_directory": tmp_path}
+    with distributed.LocalCluster(**LOOPBACK, **options) as cluster:
+        fits = backsolve.fit(problem_of(bowl), cohort(3), scheduler=cluster.scheduler_address)
+    assert set(fits.table.status) == {"met"}
+    assert sum(sent) == 1 < fits.table.runs.sum()

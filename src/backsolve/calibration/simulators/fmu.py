@@ -1,6 +1,5 @@
 """A Functional Mock-up Unit as the model, through FMPy."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import numpy as np
 from backsolve.calibration.simulators.base import Simulator, resampled
 from backsolve.calibration.simulators.fmu_steps import StallGuard, stop_and_step
 from backsolve.errors import InputError
+from backsolve.running.process_group import temporary_folder
 from backsolve.running.provenance import digest, file_digest
 
 REALS = ("Real", "Float32", "Float64")
@@ -89,7 +89,7 @@ class Fmu(Simulator):
         stop, step = stop_and_step(
             self.description, times, self.start_time, self.stop_time, self.step
         )
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as unpacked:
+        with temporary_folder() as unpacked:
             extract(str(self.file), unpacked)
             result = simulate_fmu(
                 unpacked,
@@ -103,12 +103,13 @@ class Fmu(Simulator):
                 step_finished=StallGuard(),
                 remote_platform=None,
             )
-        yield {
-            name: result[self.variable(name)][-1]
-            if times is None or name in self.final
-            else resampled(result["time"], result[self.variable(name)], times)
-            for name in self.outputs
-        }
+        yield {name: self._output(name, result, times) for name in self.outputs}
+
+    def _output(self, name: str, result: Any, times: Any) -> Any:
+        values = result[self.variable(name)]
+        if times is None or name in self.final:
+            return values[-1]
+        return resampled(result["time"], values, times)
 
     def _start_values(self, params: dict[str, float], known: dict[str, Any]) -> dict[str, Any]:
         values = dict(self.values)
