@@ -22,14 +22,13 @@ SLACK, GOOD_CHI2 = 1.06, 1.1
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """model, plain, visibility: per cell of `grid`. reaches: (2, cells), down and up to the bounds.
+    """model, visibility: per cell of `grid`. reaches: (2, cells), down and up to the bounds.
 
     chi2: how well it ought to fit.
     """
 
     grid: Grid
     model: Floats
-    plain: Floats
     visibility: Floats
     reaches: Floats
     chi2: float
@@ -42,7 +41,6 @@ class Blend:
         return cls(
             site.fine_canvas.grid,
             shares @ ensemble.means,
-            ensemble.means[0],
             ensemble.visibility,
             reaches(ensemble, shares, lore.band),
             min(SLACK * np.exp(shares @ np.log(chi2 + 1e-9)), max(chi2[0], GOOD_CHI2)),

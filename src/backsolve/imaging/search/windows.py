@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from backsolve.arrays import Floats
 from backsolve.imaging.history import History
 from backsolve.imaging.search.blend import GOOD_CHI2, Blend
 from backsolve.imaging.search.site import Site, chi2_of
@@ -39,25 +38,23 @@ def _between(survey: Survey, start: float, end: float) -> Survey:
 
 
 def join(site: Site, blends: list[Blend]) -> Blend:
-    """Add to the line's plain inversion what each piece's search changed where that piece sees."""
+    """Each piece counts most at its middle. Ground that only the whole line sees stays plain."""
     grid, plain = site.fine_canvas.grid, site.refined(site.plain)
-    x, depth = grid.x[:, None], grid.depth[None]
+    x, depth, visibility = grid.x[:, None], grid.depth[None], site.refined(site.visibility)
     total = np.full(grid.size, 1e-6)
     change, reaches = np.zeros(grid.size), UNKNOWN_REACH * np.array([total, total])
     for blend in blends:
-
-        def onto_line(cells: Floats, blend: Blend = blend) -> Floats:
-            return blend.grid.interpolate(cells, x, depth).ravel()
-
+        model, sight, down, up = (
+            blend.grid.interpolate(cells, x, depth).ravel()
+            for cells in (blend.model, blend.visibility, *blend.reaches)
+        )
         start, end = blend.grid.x_edges[[0, -1]]
-        inwards = np.maximum(np.minimum(grid.x - start, end - grid.x) / (end - start), 0)
+        inwards = np.minimum(grid.x - start, end - grid.x) / (end - start)
         weight = np.repeat((inwards > 0) * (inwards + 0.05) ** 3, grid.shape[1])
-        seen = np.minimum(2 * blend.visibility, 1)
-        change += weight * onto_line(seen * (blend.model - blend.plain))
-        reaches += weight * np.array([onto_line(side) for side in blend.reaches])
+        change += weight * np.clip(1.5 - 2 * (visibility - sight), 0, 1) * (model - plain)
+        reaches += weight * np.array([down, up])
         total += weight
-    chi2 = chi2_of(site.misfit.residuals(site.plain))
-    chi2 = max(chi2, min(float(np.mean([blend.chi2 for blend in blends])), GOOD_CHI2))
+    usual = min(float(np.mean([blend.chi2 for blend in blends])), GOOD_CHI2)
+    chi2 = max(chi2_of(site.misfit.residuals(site.plain)), usual)
     history = History.joined([blend.history for blend in blends])
-    visibility = site.refined(site.visibility)
-    return Blend(grid, plain + change / total, plain, visibility, reaches / total, chi2, history)
+    return Blend(grid, plain + change / total, visibility, reaches / total, chi2, history)
