@@ -105,7 +105,9 @@ def test_help_loads_nothing_heavy(command):
 
 
 def test_info_loads_no_solver_and_no_drawing(tmp_path):
-    (tmp_path / "line.csv").write_text("a_x,b_x,m_x,n_x,resistance\n0,6,2,4,8\n2,8,4,6,7\n4,10,6,8,9\n")
+    (tmp_path / "line.csv").write_text(
+        "a_x,b_x,m_x,n_x,resistance\n0,6,2,4,8\n2,8,4,6,7\n4,10,6,8,9\n"
+    )
     loaded = loaded_by("-m", "backsolve", "info", "line.csv", folder=tmp_path)
     assert not loaded & ({"numba"} | DRAWING | EXTRAS)
 

@@ -98,7 +98,9 @@ def _search_sheets(section: Section) -> dict[str, Sheet]:
     return {
         "plain": _strips(section.plain, plain),
         "history": Sheet([partial(search.search_history, section)], 1.6, 1, TITLED),
-        "q_table": Sheet([partial(search.q_table, section)], height, 1, Margins(1.3, 0.82, 0.1, 1)),
+        "q_table": Sheet(
+            [partial(search.q_table, section)], height, 1, Margins(1.3, 0.82, 0.1, 1.15)
+        ),
     }
 
 

@@ -11,9 +11,10 @@ from backsolve.imaging.history import History
 from backsolve.imaging.section import Section
 from backsolve.reporting import style
 
+MOST_LABELS = 48
 SHADES = colormaps["Blues"].resampled(32)
 SLANTED: dict[str, Any] = {
-    "rotation": 50,
+    "rotation": 60,
     "ha": "right",
     "rotation_mode": "anchor",
     "size": "small",
@@ -51,7 +52,7 @@ def q_table(section: Section, *, ax: Axes | None = None) -> Axes:
     best = values.argmax(axis=1)[preferring]
     style.dots(ax, preferring, best, style.AMBER, markeredgecolor="white", markeredgewidth=0.5)
     for axis, names, look in ((ax.xaxis, history.states, SLANTED), (ax.yaxis, history.actions, {})):
-        shown = style.spread_evenly(len(names), 40)
+        shown = style.spread_evenly(len(names), MOST_LABELS)
         axis.set_ticks(shown, [style.literal(names[i], 24) for i in shown], **look)
     ax.set(xlabel="State", ylabel="Action", xlim=(-0.5, states - 0.5), ylim=(moves - 0.5, -0.5))
     ax.tick_params(bottom=False, left=False)
