@@ -62,6 +62,14 @@ def test_the_section_is_at_true_scale_with_its_stations(resistivity, ax):
     assert_allclose(points(ax), resistivity.section.survey.stations)
 
 
+def test_resistive_bedrock_is_in_the_picture_though_barely_seen(ax):
+    earth = backsolve.Earth([backsolve.Layer(40, 3), backsolve.Layer(400)])
+    survey = backsolve.simulate(earth, array="wenner", stations=14)
+    plot.section(backsolve.invert(survey, method="local"), ax=ax)
+    assert ax.get_ylim()[0] < -4.5
+    assert float(ax.child_axes[0].get_yticklabels()[-1].get_text()) >= 100
+
+
 def test_the_q_table_shows_each_value(resistivity, ax):
     history = resistivity.section.history
     plot.q_table(resistivity.section, ax=ax)

@@ -25,7 +25,8 @@ UNCERTAINTY_COLOURS = ListedColormap(colormaps["magma"](np.linspace(1, 0.25, 128
 BARE_GROUND = "#ece6da"
 MOST_VECTOR_CELLS = 12_000
 MOST_RAYS = 2000
-SHOWN_BELOW_SEEN = 1.2
+SHOWN_BELOW_FRAMED = 1.2
+SHARE_OF_REACH = 0.8
 
 
 def section(
@@ -81,16 +82,25 @@ def uncertainty_factors(section: Section) -> Floats:
 
 
 def seen_cells(section: Section) -> np.ndarray:
-    """Which cells set a colour scale: those that are seen, if any are."""
+    """Those that are seen, or all if none is."""
     seen = section.visibility >= SEEN
     return seen if seen.any() else ~seen
+
+
+def framed_cells(section: Section) -> np.ndarray:
+    """Those that are seen, and those well within the layout's reach.
+
+    Resistive rock under a conductor shapes the readings although its own cells are barely seen.
+    """
+    reach = np.nan_to_num(section.physics.reach(), posinf=0)
+    return seen_cells(section) | (section.grid.depth < SHARE_OF_REACH * reach[:, None]).ravel()
 
 
 def scale_of(section: Section, limits: Span | None = None) -> Scale:
     log = section.survey.kind == "resistivity"
     if limits:
         return Scale(*limits, log)
-    return Scale.spanning(np.exp(section.model[seen_cells(section)]), log=log)
+    return Scale.spanning(np.exp(section.model[framed_cells(section)]), log=log)
 
 
 def window(section: Section, between: Span | None = None) -> tuple[Span, Span, float]:
@@ -99,8 +109,8 @@ def window(section: Section, between: Span | None = None) -> tuple[Span, Span, f
     They are the plain inversion's, so that it and the searched section can be compared by eye.
     """
     grid = section.plain.grid
-    seen = seen_cells(section.plain).reshape(grid.shape).any(axis=0)
-    depth = min(grid.depth_edges[-1], SHOWN_BELOW_SEEN * grid.depth_edges[1:][seen].max())
+    framed = framed_cells(section.plain).reshape(grid.shape).any(axis=0)
+    depth = min(grid.depth_edges[-1], SHOWN_BELOW_FRAMED * grid.depth_edges[1:][framed].max())
     left, right = between or grid.x_edges[[0, -1]]
     ground = grid.elevation(np.clip(np.r_[grid.x_edges, grid.ground[:, 0]], left, right))
     sky = max(0.015 * (right - left), 0.03 * depth)
