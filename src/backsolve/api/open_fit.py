@@ -67,6 +67,11 @@ class OpenFit:
                 f"Resuming from {out}: {self.job.recalled_cases} cases are done "
                 f"and {self.job.recalled_runs} runs are on record."
             )
+        elif journal and journal.endings():
+            say(
+                f"No case is as it was in {out}, so all are fitted afresh. "
+                "A case is its name and all its values, in every column."
+            )
 
     def __enter__(self) -> Self:
         return self

@@ -186,7 +186,7 @@ def _from_python(source: Any, vocabulary: Vocabulary) -> tuple[list[str], list[l
     if isinstance(source, Mapping) or not all(isinstance(row, Mapping) for row in rows):
         raise InputError(
             f"cases: expected a path, a DataFrame or a list of dicts, got {source!r:.60}. "
-            "For one case, write [{...}]."
+            "For one case, write [{...}]; for a dict of columns, DataFrame({...})."
         )
     keys = list(dict.fromkeys(key for row in rows for key in row)) or [vocabulary.id]
     return [str(key) for key in keys], [[row.get(key, ABSENT) for row in rows] for key in keys]

@@ -68,7 +68,7 @@ class Survey:
 
     def take(self, rows: ArrayLike | slice) -> Self:
         """A survey of these rows (positions or a mask), with all the stations."""
-        index = rows if isinstance(rows, slice) else np.atleast_1d(rows) if np.size(rows) else []
+        index = rows if isinstance(rows, slice) else np.ravel(rows) if np.size(rows) else slice(0)
         try:
             chosen = np.arange(len(self.readings))[index]
         except IndexError as error:

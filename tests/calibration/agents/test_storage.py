@@ -199,3 +199,8 @@ def test_a_save_that_fails_keeps_the_earlier_file(agent, tmp_path, monkeypatch):
     with pytest.raises(JobError, match="No space left"):
         agent.save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_a_save_makes_its_folder(agent, tmp_path):
+    agent.save(tmp_path / "new" / "drug.agent")
+    assert to_bytes(backsolve.load_agent(tmp_path / "new" / "drug.agent")) == to_bytes(agent)

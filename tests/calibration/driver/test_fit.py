@@ -154,3 +154,11 @@ def test_a_bad_option_is_named(bowl, problem_of, cohort, option):
 def test_a_bad_parameter_is_named(bowl):
     with pytest.raises(InputError, match=r'parameter "rate": the lower bound 5 is above .* 1'):
         Problem(bowl, {"rate": Parameter(5, 1)}, {"u": 1})
+
+
+def test_a_fit_says_why_it_resumes_nothing(bowl, problem_of, cohort, tmp_path, capsys):
+    problem, cases = problem_of(bowl), cohort(2)
+    backsolve.fit(problem, cases, out=tmp_path)
+    assert "afresh" not in capsys.readouterr().err
+    backsolve.fit(problem, [{**case, "site": "north"} for case in cases], out=tmp_path)
+    assert "all are fitted afresh" in capsys.readouterr().err

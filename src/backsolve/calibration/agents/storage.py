@@ -34,6 +34,7 @@ _SIGNS_OF_DAMAGE = (
 
 def save_agent(agent: Agent, path: str | PathLike[str]) -> None:
     with replacing(Path(path)) as draft:
+        draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(to_bytes(agent))
 
 
