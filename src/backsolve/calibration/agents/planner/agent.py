@@ -30,7 +30,8 @@ class Planner(Agent):
         return (100 if goal == "best" else 50) * (self.knowledge.coordinates.size + 1)
 
     def begin(self, case: Case, goal: Goal, budget: int, rng: np.random.Generator) -> Episode:
-        return Search(self.knowledge, case, self.knowledge.experience.setting(case), goal, rng)
+        setting = self.knowledge.experience.setting(case)
+        return Search(self.knowledge, case, setting, rng, goal=goal, budget=budget)
 
     def default_training_runs(self) -> int:
         return 50 * self.knowledge.coordinates.size

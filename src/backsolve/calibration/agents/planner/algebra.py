@@ -32,6 +32,13 @@ def inverse(factor: Floats) -> Floats:
     return root.T @ root
 
 
+def compressed(values: Floats) -> Floats:
+    """No more columns than rows, with the same products between rows and so the same likelihood."""
+    if values.shape[1] <= len(values):
+        return values
+    return np.asarray(np.linalg.qr(values.T, mode="r")).T
+
+
 def evidence_slope(covariance: Floats, values: Floats) -> Floats:
     """The derivative, by `covariance`, of minus the log likelihood of the columns of `values`.
 
@@ -45,7 +52,9 @@ def evidence_slope(covariance: Floats, values: Floats) -> Floats:
     return precision
 
 
-def descend(slope: Callable[[Floats], Floats], start: Floats, steps: int, stride: float) -> Floats:
+def descend(
+    slope: Callable[[Floats], Floats], start: Floats, steps: int, stride: Floats | float
+) -> Floats:
     """Resilient propagation: it uses only the signs of the slope, so it needs no line search."""
     position, strides, last = start.copy(), np.full(len(start), stride), np.zeros(len(start))
     for _ in range(steps):

@@ -5,6 +5,7 @@ import numpy as np
 from backsolve.arrays import Floats
 from backsolve.calibration.parameter import Box
 
+# A lower bound far below the upper one often just stands for zero.
 MOST_STRETCH = 30.0
 
 

@@ -1,91 +1,101 @@
 """A trust-region search from one run to the bottom of its basin."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import TypeAlias
 
 import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.planner import hazards
-from backsolve.calibration.agents.planner.belief import Belief, LocalModel
+from backsolve.calibration.agents.planner.aims import Aims
+from backsolve.calibration.agents.planner.belief import Belief
+from backsolve.calibration.agents.planner.local_model import LocalModel
 from backsolve.calibration.agents.planner.objective import Objective
 from backsolve.calibration.agents.planner.planning import Plan, Region, plan
-from backsolve.calibration.agents.planner.probing import best_probe, stakes
+from backsolve.calibration.agents.planner.probing import first_look, worthwhile_probe
 
+# Runs a place, coming from another, and gives the run's index in the trail unless it failed.
 Attempt: TypeAlias = Callable[[Floats, Floats], Generator[Floats, None, int | None]]
+# The objective, given the best run so far.
+Aim: TypeAlias = Callable[[int], Objective]
 
-FIRST_PROBE = 0.1
-GUIDED_RADIUS = 0.3
-RADIUS = 0.2
-PROBE = 1.0
-GROW = 2.0
+FIRST_RADIUS, LEAST_FIRST_RADIUS = 0.2, 0.02
+# Steps shorter than this should be accurate on a smooth model.
+SHORT_STEP = 0.03
+MOST_SETBACKS = 3
+# A descent that needs less precision than this gives up at a snag.
+HASTY = 0.01
 
 
 class Descent:
-    """centre: the best run so far, as an index into the trail.
+    """Each run is either a step to the local model's optimum, or a probe to improve that model.
 
-    attempt: runs a place, coming from another, and gives the run's index unless it failed.
+    centre: the best run so far, as an index into the trail.
+    snagged: whether it has come up against a jump, noise, or places where the model fails.
+    interrupted: whether `until` ended it.
     """
 
-    def __init__(self, belief: Belief, attempt: Attempt, centre: int, turn: int = 0) -> None:
-        self.belief, self.trail, self.attempt, self.centre = belief, belief.trail, attempt, centre
-        self.radius = 0.0
-        self._turn = turn
-        self._setbacks = 0
-
-    def cost(self, objective: Objective, index: int | None = None) -> float:
-        index = self.centre if index is None else index
-        return objective.cost(self.trail.misses[index], self.trail.places[index])
+    def __init__(self, aims: Aims, belief: Belief, attempt: Attempt, centre: int) -> None:
+        self.aims, self.belief, self.trail = aims, belief, belief.trail
+        self.attempt, self.centre = attempt, centre
+        self.snagged = self.interrupted = self._has_checked_noise = False
+        others = np.delete(self.trail.places, centre, axis=0)
+        nearest = hazards.clearance(self.trail.places[[centre]], others)[0]
+        self._radius = float(np.clip(2 * nearest, LEAST_FIRST_RADIUS, FIRST_RADIUS))
+        self._setbacks = self._failures = 0
+        self._last_length = self._last_error = 0.0
 
     def run(
-        self,
-        aim: Callable[[int], Objective],
-        precision: float,
-        *,
-        thorough: bool,
-        until: Callable[[Plan], bool] = lambda plan: False,
-    ) -> Generator[Floats, None, None]:
-        """Go on until the cost is within a share `precision` of the least nearby.
-
-        aim: the objective, given the centre.
-        thorough: do not take the shared forecast's word for it that nothing is left to gain.
-        """
-        size, idle, self._setbacks = self.belief.size, 0, 0
-        mark = self.centre
-        while idle < 3 * size + 12:
+        self, aim: Aim, precision: float, until: Callable[[Plan], bool] = lambda plan: False
+    ) -> Iterator[Floats]:
+        """Go on until the cost is within a share `precision` of the least nearby."""
+        size, idle, mark = self.belief.size, 0, self.centre
+        self._setbacks = self._failures = 0
+        self.snagged = self.interrupted = False
+        self._radius = max(self._radius, LEAST_FIRST_RADIUS)
+        while idle < 3 * size + 12 and not self.aims.is_exact(self.centre):
             objective, model = aim(self.centre), self.belief.around(self.centre)
-            guided = model.forecast is not None
-            self.radius = self.radius or (GUIDED_RADIUS * size**0.5 if guided else RADIUS)
-            cost = self.cost(objective)
             idle += 1
-            if cost < (1 - 2 * precision) * self.cost(objective, mark):
+            if objective.of_run(self.centre) < (1 - 2 * precision) * objective.of_run(mark):
                 mark, idle = self.centre, 0
-            if not guided and (probe := self._first_look(model)) is not None and idle <= 2 * size:
-                yield from self._try(probe, model, objective)
+            may_look = not model.forecast and idle <= 2 * size
+            if may_look and (look := first_look(model, self.belief.turn)) is not None:
+                yield from self._try(look, model, objective)
                 continue
             fence = hazards.fence(model.place, self.trail.places, self.trail.failed)
-            region = Region(model.place, model.metric, self.radius, fence)
+            region = Region(model.place, model.metric, self._radius, fence)
             best = plan(model, objective, region)
-            if until(best):
+            self.interrupted = until(best)
+            if self.interrupted:
                 return
-            gain = cost - best.cost
-            length = float(np.linalg.norm(model.metric * (best.place - model.place)))
-            hemmed = length > 0.8 * self.radius and self._setbacks < 2
-            spent = not gain > precision * cost * (0.01 if hemmed else 1) or length < 1e-15
-            if guided and not thorough and (spent or self._setbacks > 3):
+            if not (yield from self._act(model, objective, best, region, precision)):
                 return
-            probe = None
-            if spent or not guided or self._setbacks > 2:
-                floor = max(0 if spent else PROBE * gain, 0.5 * precision * cost)
-                probe = self._probe(model, objective, best, region, length, floor)
-            if probe is not None:
-                yield from self._try(probe, model, objective)
-            elif spent:
+            if self.snagged and (precision > HASTY or (yield from self._is_in_noise(best.place))):
                 return
-            else:
-                index = yield from self._try(best.place, model, objective)
-                actual = -np.inf if index is None else cost - self.cost(objective, index)
-                self._resize(model, best.place - model.place, length, actual / gain)
+
+    def _act(
+        self, model: LocalModel, objective: Objective, best: Plan, region: Region, precision: float
+    ) -> Generator[Floats, None, bool]:
+        """Probe or step, whichever is worth more. False if neither is worth a run."""
+        cost, length = objective.of_run(self.centre), region.distance(best.place)
+        gain = cost - best.cost
+        # A small gain at the edge of the region may be the start of a large one.
+        hemmed = length > 0.8 * self._radius and self._setbacks < 2
+        spent = not gain > precision * cost * (0.01 if hemmed else 1) or length < 1e-15
+        probe = None
+        if spent and not len(model.changes):
+            probe = first_look(model, self.belief.turn)
+        elif len(model.changes) and (spent or not model.forecast or self._setbacks > 2):
+            worth = max(0 if spent else gain, 0.5 * precision * cost)
+            probe = worthwhile_probe(model, objective, best, region, worth)
+        if probe is not None:
+            yield from self._try(probe, model, objective)
+        elif not spent:
+            index = yield from self._try(best.place, model, objective)
+            achieved = -np.inf if index is None else cost - objective.of_run(index)
+            self._resize(model, best.place - model.place, length, achieved / gain)
+            self._watch_for_snag(index, best, length)
+        return probe is not None or not spent
 
     def _try(
         self, place: Floats, model: LocalModel, objective: Objective
@@ -93,71 +103,39 @@ class Descent:
         index = yield from self.attempt(place, model.place)
         if index is not None:
             self.belief.score(model, index)
-            if self.cost(objective, index) < self.cost(objective):
-                self.centre = index
+            self.centre = min(self.centre, index, key=objective.of_run)
         return index
 
     def _resize(self, model: LocalModel, step: Floats, length: float, ratio: float) -> None:
-        if ratio > 0.1:
-            self._setbacks = 0
-            self.radius = (
-                max(0.7 * self.radius, GROW * length)
-                if ratio > 0.6
-                else max(length, self.radius / 2)
-            )
+        """ratio: of the gain achieved to the gain promised."""
+        self._setbacks = 0 if ratio > 0.1 else self._setbacks + 1
+        if ratio > 0.6:
+            self._radius = max(0.7 * self._radius, 2 * length)
+        elif ratio > 0.1:
+            self._radius = max(0.5 * self._radius, length)
+        elif len(model.changes) and model.taylor.is_blind_along(step):
+            # The slope that was unknown has now been learned. Only bending calls for shorter steps.
+            self._radius = min(0.8 * self._radius, 2 * length)
+        else:
+            self._radius = 0.5 * length
+
+    def _watch_for_snag(self, index: int | None, step: Plan, length: float) -> None:
+        if index is None:
+            self._failures += 1
+            self.snagged = self._failures > MOST_SETBACKS
             return
-        self._setbacks += 1
-        # A slope that was unknown has now been learned; only bending calls for shorter steps.
-        scaled = step * model.taylor.rates
-        unknown = (
-            len(model.changes) and scaled @ model.taylor.doubt() @ scaled > (scaled @ scaled) ** 2
-        )
-        self.radius = min(0.8 * self.radius, 2 * length) if unknown else 0.5 * length
+        error = self.trail.distance(index, step.misses)
+        # On a smooth model, the error would have shrunk with the step.
+        persists = length < 0.6 * self._last_length and error > 0.7 * self._last_error
+        self.snagged = length < SHORT_STEP and self._setbacks > (0 if persists else MOST_SETBACKS)
+        self._last_length, self._last_error = length, error
 
-    def _first_look(self, model: LocalModel) -> Floats | None:
-        """A step along a parameter whose effect here is quite unknown."""
-        size, taylor = self.belief.size, model.taylor
-        doubt = taylor.doubt().diagonal() if len(model.changes) else np.ones(size)
-        order = np.roll(np.arange(size), -self._turn)
-        axis = order[np.argmax(doubt[order].round(2))]
-        if doubt[axis] < 0.5:
-            return None
-        if taylor.noise > 0.01 and len(model.changes) > 2 * size:
-            return None
-        length = min(FIRST_PROBE, 0.3 / taylor.rates[axis])
-        inward = 1 if model.place[axis] <= 0.5 else -1
-        for share in (1, -1, 0.2, -0.2):
-            place = model.place.copy()
-            place[axis] += inward * share * length
-            if (
-                0 <= place[axis] <= 1
-                and hazards.clearance(place[None], self.trail.failed) > 0.1 * length
-            ):
-                return place
-        return None
-
-    def _probe(
-        self,
-        model: LocalModel,
-        objective: Objective,
-        best: Plan,
-        region: Region,
-        length: float,
-        floor: float,
-    ) -> Floats | None:
-        """A probe, if doubt about the slopes hides more gain than `floor` and a run would help."""
-        if not len(model.changes):
-            return self._first_look(model)
-        at_stake = stakes(model, objective, best, region)
-        hidden = np.vdot(at_stake, model.taylor.doubt())
-        if not hidden > floor:
-            return None
-        length = min(max(length, 0.1 * self.radius), FIRST_PROBE)
-        place, worth = best_probe(
-            model,
-            at_stake,
-            length,
-            best.place - model.place,
-            lambda places: hazards.looks_safe(places, self.trail.places, self.trail.failed),
-        )
-        return place if worth > 0.3 * hidden / self.belief.size else None
+    def _is_in_noise(self, towards: Floats) -> Generator[Floats, None, bool]:
+        """Whether a far shorter step still changes the outputs by about the last error."""
+        if not (self.belief.is_noisy or self._has_checked_noise):
+            self._has_checked_noise, place = True, self.trail.places[self.centre]
+            index = yield from self.attempt(place + 1e-3 * (towards - place), place)
+            if index is not None:
+                change = self.trail.distance(index, self.trail.misses[self.centre])
+                self.belief.is_noisy = change > 0.3 * self._last_error > 0
+        return self.belief.is_noisy

@@ -5,8 +5,11 @@ import numpy as np
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.planner.experience import Setting
 from backsolve.calibration.agents.planner.kernel import LEVEL_VARIANCE, matern
+from backsolve.calibration.agents.planner.reading import Reading
 from backsolve.calibration.agents.planner.shared import SharedModel
 from backsolve.calibration.agents.planner.trail import Trail
+
+MOST_CASES_COMPARED = 60
 
 
 class Forecast:
@@ -17,66 +20,43 @@ class Forecast:
     """
 
     def __init__(self, shared: SharedModel, setting: Setting, trail: Trail) -> None:
-        surfaces, size = shared.surfaces(), shared.size
-        self.trail, self.cases = trail, shared.cases
+        self._surfaces = surfaces = shared.surfaces()
+        self._inputs, self._cases, size = shared.inputs, shared.cases, shared.size
+        self._features, self._own = shared.features(setting), shared.cases == setting.number
+        self._reading = Reading([c for surface in surfaces for c in surface.channels], trail)
         self.places = shared.inputs[:, :size] + 0.5
-        features, own = shared.features(setting), shared.cases == setting.number
-        parts = zip(*(surface.kernel.parts() for surface in surfaces), strict=True)
-        bending, slope, shares = map(np.array, parts)
+
         widths = [surface.weights.shape[1] for surface in surfaces]
-        self._group = group = np.repeat(np.arange(len(surfaces)), widths)
-        weights = np.zeros((len(group), len(own)))
+        self._group = group = np.repeat(np.arange(len(surfaces)), widths)  # (c,)
+        weights = np.zeros((len(group), len(self._own)))
         for surface, end, width in zip(surfaces, np.cumsum(widths), widths, strict=True):
             weights[end - width : end, surface.rows] = surface.weights.T
-        owned = weights * own
-        shares = shares[group]
-        self._bending = bending[:, :size] ** 2  # (s, n)
-        self._apart = bending[:, size:] ** 2 @ ((shared.inputs[:, size:] - features) ** 2).T
-        self._smooth = weights + shares[:, 1:2] * owned  # (c, r)
-        linear = ((weights + shares[:, 2:3] * owned) @ shared.inputs) * slope[group] ** 2
-        self._slope = linear[:, :size]
-        self._level = LEVEL_VARIANCE * weights.sum(axis=1) + shares[:, 0] * owned.sum(axis=1)
-        self._level += linear[:, size:] @ features - 0.5 * self._slope.sum(axis=1)
-        self._offsets = shares[:, :1] * weights
-        self._read_channels(shared)
+        owned = weights * self._own
+        bending = np.array([surface.kernel.bending for surface in surfaces]) ** 2
+        slope = np.array([surface.kernel.slope for surface in surfaces])[group] ** 2
+        shares = np.array([surface.kernel.shares for surface in surfaces])[group]
+        own_offset, own_bending, own_slope, *_ = shares.T[:, :, None]
+
+        self._bending = bending[:, :size]  # (s, n)
+        self._apart = bending[:, size:] @ ((shared.inputs[:, size:] - self._features) ** 2).T
+        self._smooth = weights + own_bending * owned  # (c, r)
+        self._offsets = own_offset * weights
+        linear = ((weights + own_slope * owned) @ shared.inputs) * slope
+        self._slope = linear[:, :size]  # (c, n)
+        self._level = (LEVEL_VARIANCE * weights + own_offset * owned).sum(axis=1)
+        self._level += linear[:, size:] @ self._features - 0.5 * self._slope.sum(axis=1)
 
     @classmethod
     def of(cls, shared: SharedModel, setting: Setting, trail: Trail) -> "Forecast | None":
         """None until every target of the case has been learned."""
-        if shared.contrasts < shared.size:
+        if not shared.is_ready:
             return None
         known = {c.name for surface in shared.surfaces() for c in surface.channels}
         return cls(shared, setting, trail) if known >= trail.case.targets.keys() else None
 
-    def _read_channels(self, shared: SharedModel) -> None:
-        """Note how each measured point is read off the columns: between two of them."""
-        columns = len(self._group)
-        self._centre, self._spread, self._knee = np.empty((3, columns))
-        self._angles: list[tuple[slice, slice, float]] = []
-        readings, first = {}, 0
-        for channel in (c for surface in shared.surfaces() for c in surface.channels):
-            knots = len(channel.knots)
-            span = slice(first, first + knots * (2 if channel.period else 1))
-            self._centre[span], self._spread[span] = channel.centre, channel.spread
-            self._knee[span] = channel.knee
-            if channel.period:
-                halves = slice(first, first + knots), slice(first + knots, span.stop)
-                self._angles.append((*halves, channel.period / (2 * np.pi)))
-            if (times := self.trail.times.get(channel.name)) is not None:
-                readings[channel.name] = first + np.interp(times, channel.knots, np.arange(knots))
-            first = span.stop
-        position = np.concatenate([readings[name] for name in self.trail.times])
-        self._left, self._right = position.astype(int), np.ceil(position).astype(int)
-        self._share = position - self._left
-
     def at(self, place: Floats) -> tuple[Floats, Floats]:
         """The misses (m,) and their Jacobian (m, n)."""
-        steps = self.places - place
-        smooth, falling = matern(self._bending @ (steps * steps).T + self._apart)
-        columns = np.einsum("cr,cr->c", self._smooth, smooth[self._group])
-        columns += self._level + self._slope @ place
-        slopes = ((self._smooth * falling[self._group]) @ steps) * self._bending[self._group]
-        return self._misses(columns, slopes + self._slope)
+        return self._reading.linearised(*self._columns(place))
 
     def over(self, places: Floats) -> Floats:
         """The misses (places, m)."""
@@ -86,37 +66,26 @@ class Forecast:
         for surface, block in enumerate(smooth):
             members = self._group == surface
             columns[:, members] += block @ self._smooth[members].T
-        return self._read(self._values(columns * self._spread + self._centre))
+        return self._reading.misses(columns)
+
+    def doubt(self, place: Floats, weights: Floats) -> Floats:
+        """(n, n): a short step's weighted misses are expected to err by ``step' doubt step``."""
+        members = np.eye(len(self._surfaces))[self._group]
+        _, gains = self._reading.linearised(self._columns(place)[0], members)
+        at, size = np.append(place - 0.5, self._features), len(place)
+        doubts = [surface.doubt(at, self._inputs, self._own, size) for surface in self._surfaces]
+        return np.tensordot(weights**2 @ gains**2, doubts, axes=1)
 
     def deviations(self, place: Floats) -> Floats:
         """(m, cases): how the misses would shift if this case were like each earlier one."""
-        numbers = np.unique(self.cases)[-60:]
-        offsets = self._offsets @ (self.cases[:, None] == numbers)
+        numbers = np.unique(self._cases)[-MOST_CASES_COMPARED:]
+        offsets = self._offsets @ (self._cases[:, None] == numbers)
+        return self._reading.linearised(self._columns(place)[0], offsets)[1]
+
+    def _columns(self, place: Floats) -> tuple[Floats, Floats]:
+        """The columns (c,) and their Jacobian (c, n)."""
         steps = self.places - place
-        smooth, _ = matern(self._bending @ (steps * steps).T + self._apart)
+        smooth, falling = matern(self._bending @ (steps * steps).T + self._apart)
         columns = np.einsum("cr,cr->c", self._smooth, smooth[self._group])
-        return self._misses(columns + self._level + self._slope @ place, offsets)[1]
-
-    def _values(self, warped: Floats) -> Floats:
-        values = self._knee * np.sinh(np.clip(warped, -40, 40))
-        for cosine, sine, radian in self._angles:
-            values[..., cosine] = radian * np.arctan2(warped[..., sine], warped[..., cosine])
-        return values
-
-    def _read(self, values: Floats) -> Floats:
-        left, right = values[..., self._left], values[..., self._right]
-        misses = (left + self._share * (right - left) - self.trail.measured) / self.trail.tolerance
-        return self.trail.wrap(misses)
-
-    def _misses(self, columns: Floats, changes: Floats) -> tuple[Floats, Floats]:
-        """From columns and changes in them to misses and changes in those."""
-        warped = columns * self._spread + self._centre
-        values = self._values(warped)
-        slopes = (np.hypot(values, self._knee) * self._spread)[:, None] * changes
-        for cosine, sine, radian in self._angles:
-            x, y = warped[cosine, None], warped[sine, None]
-            turn = (x * changes[sine] - y * changes[cosine]) / (x * x + y * y + 1e-9)
-            slopes[cosine] = radian * self._spread[cosine, None] * turn
-        left = slopes[self._left]
-        slopes = left + self._share[:, None] * (slopes[self._right] - left)
-        return self._read(values), slopes / self.trail.tolerance[:, None]
+        slopes = ((self._smooth * falling[self._group]) @ steps) * self._bending[self._group]
+        return columns + self._level + self._slope @ place, slopes + self._slope

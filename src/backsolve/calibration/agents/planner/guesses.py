@@ -1,83 +1,112 @@
-"""Places from which to start, found on the shared forecast at no cost in runs."""
+"""Places from which to start, found on what has been learned, at no cost in runs."""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.planner import hazards
-from backsolve.calibration.agents.planner.forecast import Forecast
+from backsolve.calibration.agents.planner.basins import Basins
+from backsolve.calibration.agents.planner.first_guess import first_guesses
 from backsolve.calibration.agents.planner.knowledge import Knowledge
-from backsolve.calibration.agents.planner.objective import Objective
-from backsolve.calibration.agents.planner.planning import Model, Plan, Region, plan
+from backsolve.calibration.agents.planner.planning import Plan, plan_freely
+from backsolve.calibration.agents.planner.valley import along_valley
 
-FLOOR = 0.1
-CANDIDATES = 24
-GLS = 1
-
-
-def first_guess(
-    knowledge: Knowledge, forecast: Forecast, objective: Objective, rng: np.random.Generator
-) -> Floats:
-    candidates = np.vstack([knowledge.coordinates.start, _precedents(knowledge, CANDIDATES)])
-    misses = forecast.over(candidates)
-    nearest = candidates[objective.costs(misses, candidates).argmin()]
-    discount = _discount(forecast, objective, nearest)
-
-    def model(place: Floats) -> tuple[Floats, Floats]:
-        misses, slopes = forecast.at(place)
-        return misses - discount[0] @ (discount[1] @ misses), slopes - discount[0] @ (
-            discount[1] @ slopes
-        )
-
-    misses -= misses @ discount[1].T @ discount[0].T
-    order = np.argsort(objective.costs(misses, candidates))
-    best = _plan_from(model, objective, candidates[order[0]])
-    for other in order[1:3]:
-        if best.cost > 0.5 * len(objective.trail.lengths) + 1:
-            best = min(best, _plan_from(model, objective, candidates[other]), key=lambda p: p.cost)
-    good = forecast.places
-    for share in (1, 0.7, 0.4):
-        place = candidates[order[0]] + share * (best.place - candidates[order[0]])
-        if hazards.looks_safe(place[None], good, knowledge.places(knowledge.experience.failures)):
-            return place
-    return candidates[order[0]]
+# A place is another one if it is this far away in each parameter, on average.
+APART = 0.04
+# The share of the best cost that the forecast must promise elsewhere to cut a descent short.
+JUMP = 0.5
+# An optimum whose cost is this share above the best is hopped from 1/e times as often.
+RUNNER_UP = 0.03
+# A direction changes nothing if crossing the whole box along it costs less than this.
+FLAT = 2.0
 
 
-def fresh_guess(
-    knowledge: Knowledge,
-    forecast: Forecast,
-    objective: Objective,
-    visited: Floats,
-    rng: np.random.Generator,
-) -> Plan | None:
-    """The best of the forecast's optima that are away from the `visited` places."""
-    size = knowledge.coordinates.size
-    remembered = forecast.places[rng.permutation(len(forecast.places))[:60]]
-    candidates = np.vstack([remembered, rng.random((40, size))])
-    near = 0.04 * size**0.5
-    candidates = candidates[hazards.clearance(candidates, visited) > 2 * near]
-    order = np.argsort(objective.costs(forecast.over(candidates), candidates))
-    plans = [_plan_from(forecast.at, objective, candidates[index]) for index in order[:4]]
-    plans = [p for p in plans if hazards.clearance(p.place[None], visited) > near]
-    return min(plans, key=lambda p: p.cost, default=None)
+class Guesses:
+    def __init__(self, knowledge: Knowledge, basins: Basins, rng: np.random.Generator) -> None:
+        self.knowledge, self.basins, self.belief, self.rng = knowledge, basins, basins.belief, rng
+        self.trail, self.aims, self.size = basins.trail, basins.aims, basins.belief.size
+        self._origins: list[Floats] = []
+        self._apart = APART * self.size**0.5
 
+    def note_origin(self, place: Floats) -> None:
+        self._origins.append(place)
 
-def _precedents(knowledge: Knowledge, count: int) -> Floats:
-    places = knowledge.solutions[-2 * count :]
-    memories = knowledge.experience.memories
-    spread = np.linspace(0, len(memories) - 1, max(2 * count - len(places), 8)).astype(int)
-    return np.array([*places, *(memories[index].place for index in np.unique(spread))])
+    def openings(self) -> Iterator[Floats]:
+        """The first place to run, and then others for as long as all of them fail."""
+        knowledge, favourites = self.knowledge, self.knowledge.coordinates.start[None]
+        if (forecast := self.belief.forecast()) is not None:
+            favourites = first_guesses(knowledge, forecast, self.aims.rough(None))
+        solutions = knowledge.places(knowledge.solutions)
+        # Failing where many other cases ran points to the case, rather than to the place.
+        for _ in range(8 + self.size if len(solutions) > 8 else 30 + 2 * self.size):
+            favourites = favourites[hazards.clearance(favourites, self.trail.failed) > 0.03]
+            solutions = solutions[hazards.clearance(solutions, self.trail.failed) > 0.1]
+            if len(favourites):
+                place = favourites[0]
+            else:
+                place = self._furthest(solutions) if len(solutions) else self._far()
+            self.note_origin(place)
+            yield place
 
+    def home(self) -> Floats | None:
+        """The problem's start, unless this search has already set out from there."""
+        start = self.knowledge.coordinates.start
+        return start if hazards.clearance(start[None], self._visited()) > self._apart else None
 
-def _plan_from(model: Model, objective: Objective, place: Floats) -> Plan:
-    size = len(place)
-    return plan(model, objective, Region(place, np.ones(size), 0.35 * size**0.5), steps=8)
+    def homewards(self) -> Floats | None:
+        """The best fit, moved towards the start in the directions that change nothing, if any."""
+        best, coordinates = self.basins.best, self.knowledge.coordinates
+        place, misses = self.trail.places[best], self.trail.misses[best]
+        hessian, _ = self.aims.squares(None).quadratic(misses, self.belief.slopes(best), place)
+        sizes, axes = np.linalg.eigh(hessian)
+        flat = axes[:, sizes < FLAT]
+        step = flat @ (flat.T @ (coordinates.start - place))
+        return np.clip(place + step, 0, 1) if np.linalg.norm(step) > 0.05 else None
 
+    def jump(self) -> Floats | None:
+        """A place that the shared forecast expects to be much better than the best so far."""
+        best = self.basins.best
+        if not self.belief.is_guided or self.trail.meets(best):
+            return None
+        guess, cost = self._untried_optimum(), self.aims.rough(best).of_run(best)
+        return guess.place if guess and guess.cost < JUMP * cost else None
 
-def _discount(forecast: Forecast, objective: Objective, place: Floats) -> tuple[Floats, Floats]:
-    """Two factors of the part of the misses that hidden differences between cases could explain."""
-    deviations = objective.weights[:, None] * forecast.deviations(place)
-    patterns, sizes, _ = np.linalg.svd(deviations, full_matrices=False)
-    variances = sizes**2 / deviations.shape[1]
-    floor = np.mean(objective.weights**2) + FLOOR * variances.sum() / len(deviations)
-    shares = GLS * (1 - (1 + variances / floor) ** -0.5)
-    return patterns * shares / objective.weights[:, None], patterns.T * objective.weights
+    def restarts(self) -> dict[str, Callable[[], Floats]]:
+        """The kinds of restart that are possible now, each with the means to find its place."""
+        options = {"far": self._far, "valley": self._valley}
+        if guess := self._untried_optimum():
+            options["forecast"] = lambda: guess.place
+        known = self.knowledge.places(self.knowledge.solutions)
+        known = known[hazards.clearance(known, self._visited()) > 2.5 * self._apart]
+        if len(known):
+            options["precedent"] = lambda: self.rng.choice(known)
+        return options
+
+    def _untried_optimum(self) -> Plan | None:
+        """The best of the learned landscape's optima that are away from the places visited."""
+        landscape, visited = self.belief.landscape(), self._visited()
+        objective = self.aims.rough(self.basins.best)
+        remembered = self.rng.permutation(landscape.places)[:60]
+        candidates = np.vstack([remembered, self.rng.random((40, self.size))])
+        candidates = candidates[hazards.clearance(candidates, visited) > 2 * self._apart]
+        order = np.argsort(objective.costs(landscape.over(candidates), candidates))
+        plans = [plan_freely(landscape.at, objective, place) for place in candidates[order[:4]]]
+        plans = [p for p in plans if hazards.clearance(p.place[None], visited) > self._apart]
+        return min(plans, key=lambda p: p.cost, default=None)
+
+    def _far(self) -> Floats:
+        return self._furthest(self.rng.uniform(0.05, 0.95, (4, self.size)))
+
+    def _valley(self) -> Floats:
+        objective, optima = self.aims.squares(self.basins.best), self.basins.optima
+        costs = np.array([objective.of_run(index) for index in optima]) + 1e-12
+        odds = np.exp((1 - costs / costs.min()) / RUNNER_UP)
+        base = optima[self.rng.choice(len(optima), p=odds / odds.sum())]
+        return along_valley(self.belief.landscape(), self.aims.fine(base), base, self.rng)
+
+    def _visited(self) -> Floats:
+        return np.vstack([self.trail.places[self.basins.optima], *self._origins, self.trail.failed])
+
+    def _furthest(self, candidates: Floats) -> Floats:
+        return candidates[hazards.clearance(candidates, self.trail.tried).argmax()]

@@ -13,6 +13,16 @@ LONG_SERIES, STRETCHES = 200, 12
 # The gain in log likelihood for which residuals count as correlated.
 SIGNIFICANT = 1.4
 OPEN_SPREAD = 0.2
+# A curve that fits better than this, in tolerances, has no noise to speak of. It is then given a
+# little, or else the slightest error in a slope would pass for information.
+NOISELESS, STAND_IN_NOISE = 1e-3, 1e-2
+
+
+def noise_weights(trail: Trail, misses: Floats, size: int) -> Floats:
+    """One over each point's noise, in tolerances, after a fit of `size` parameters."""
+    level = trail.noise_level(misses, size)
+    level = level if level > NOISELESS else STAND_IN_NOISE
+    return 1 / (trail.noise * np.where(trail.estimated, level, 1))
 
 
 def information(
@@ -53,9 +63,13 @@ def _scatter(basis: Floats, residuals: Floats, estimated: bool, weights: Floats)
     if (left := points - scatter.trace()) < 0.5:
         # Nothing is left over from which to estimate the noise, so it is taken as one tolerance.
         return scatter * np.mean(weights**2)
-    independent = max(left * (1 - correlation**2) / (1 + correlation**2), 1)
-    freedom = independent if not correlation else max(points * (1 - correlation) / 2, 3)
-    scatter *= max(residuals @ residuals, 1e-12) / left * _widening(freedom)
+    freedom = max(left, 1)
+    if correlation:
+        # The doubt about the correlation then outweighs that about the residuals' size.
+        freedom = max(points * (1 - correlation) / (2 + 2 * correlation), 3)
+    if (residuals / weights) @ (residuals / weights) < left * NOISELESS**2:
+        return scatter
+    scatter *= residuals @ residuals / left * _widening(freedom)
     if points < LONG_SERIES:
         return scatter
     # Long records have slow swings and wet seasons that a first-order process does not describe.

@@ -1,18 +1,29 @@
-"""How alike two runs are expected to be, and learning that from the runs themselves."""
+"""How alike two runs are expected to be."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from backsolve.arrays import Flags, Floats, Integers
-from backsolve.calibration.agents.planner.algebra import descend, evidence_slope
+from backsolve.arrays import Flags, Floats
 
 LEVEL_VARIANCE = 10.0
-# Log-normal beliefs, as (median, spread of the log).
-BENDING, SLOPE = (0.7, 1.0), (1.0, 1.0)
-OWN_OFFSET, OWN_BENDING, OWN_SLOPE, NOISE = (0.02, 2.5), (0.02, 2.5), (0.01, 2.5), (1e-5, 4.0)
 LEAST_NOISE = 1e-8
-HEAVY = 4.0
+ROUGHNESS_LENGTH = 0.3
+
+
+class Shares(NamedTuple):
+    """The variances of what belongs to one case alone, where the shared smooth term's is 1.
+
+    roughness: of jumps and kinks. Without it, one jump would make the whole model look wiggly.
+    """
+
+    offset: float
+    bending: float
+    slope: float
+    roughness: float
+    noise: float
 
 
 def matern(squares: Floats) -> tuple[Floats, Floats]:
@@ -25,92 +36,72 @@ def matern(squares: Floats) -> tuple[Floats, Floats]:
     return distance + decay / 3, distance / 3
 
 
+def rough(steps: Floats) -> Floats:
+    """The correlation of a quantity that jumps at random along the way."""
+    return np.exp(-np.linalg.norm(steps, axis=1) / ROUGHNESS_LENGTH)
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
     """output = level + linear + smooth, shared by all cases, + the same again for each case alone.
 
-    logs: of each input's bending, each input's slope, the three shares of a case, and the noise.
+    logs: of each input's bending, each input's slope, and the `Shares`.
     Inputs are centred on zero.
     """
 
     logs: Floats
 
-    @classmethod
-    def usual(cls, inputs: int) -> "Kernel":
-        beliefs = [*[BENDING] * inputs, *[SLOPE] * inputs]
-        beliefs += [OWN_OFFSET, OWN_BENDING, OWN_SLOPE, NOISE]
-        return cls(np.log([median for median, _ in beliefs]))
+    @cached_property
+    def shares(self) -> Shares:
+        return Shares(*np.exp(self.logs[-len(Shares._fields) :]))
 
-    def parts(self) -> tuple[Floats, Floats, Floats]:
-        """Bending, slope and (own offset, own bending, own slope, noise)."""
-        values, inputs = np.exp(self.logs), len(self.logs) // 2 - 2
-        return values[:inputs], values[inputs:-4], values[-4:]
+    @cached_property
+    def bending(self) -> Floats:
+        """One over each input's length scale."""
+        return np.exp(self.logs[: (len(self.logs) - len(self.shares)) // 2])
 
-    def terms(self, left: Floats, right: Floats) -> tuple[Floats, Floats, Floats]:
-        """The smooth term, its derivative as `matern` gives it, and the linear term."""
-        bending, slope, _ = self.parts()
-        a, b = left * bending, right * bending
-        squares = (-2 * a) @ b.T
-        squares += (a * a).sum(axis=1)[:, None]
-        squares += (b * b).sum(axis=1)
-        return *matern(squares), (left * slope**2) @ right.T
-
-    def between(self, left: Floats, right: Floats, same_case: Flags) -> Floats:
-        smooth, _, linear = self.terms(left, right)
-        offset, own_bending, own_slope, _ = np.exp(self.logs[-4:])
-        own = offset + own_bending * smooth + own_slope * linear
-        return LEVEL_VARIANCE + smooth + linear + same_case * own
+    @cached_property
+    def slope(self) -> Floats:
+        return np.exp(self.logs[len(self.bending) : -len(self.shares)])
 
     @property
     def noise(self) -> float:
-        return float(np.exp(self.logs[-1])) + LEAST_NOISE
+        """Never so little that rounding in the other terms would outweigh it."""
+        return self.shares.noise + LEAST_NOISE * (1 + 0.1 * float(self.slope @ self.slope))
+
+    def terms(self, left: Floats, right: Floats) -> tuple[Floats, Floats, Floats]:
+        """The smooth term, its derivative as `matern` gives it, and the linear term."""
+        a, b = left * self.bending, right * self.bending
+        squares = (-2 * a) @ b.T
+        squares += (a * a).sum(axis=1)[:, None]
+        squares += (b * b).sum(axis=1)
+        return *matern(squares), (left * self.slope**2) @ right.T
+
+    def between(self, left: Floats, right: Floats, same_case: Flags) -> Floats:
+        """Without the noise. same_case: (left, right)."""
+        smooth, _, linear = self.terms(left, right)
+        pairs, shares = np.nonzero(same_case), self.shares
+        own = shares.offset + shares.bending * smooth[pairs] + shares.slope * linear[pairs]
+        smooth += linear + LEVEL_VARIANCE
+        smooth[pairs] += own + shares.roughness * rough(left[pairs[0]] - right[pairs[1]])
+        return smooth
 
     def among(self, inputs: Floats, cases: Floats) -> Floats:
         covariance = self.between(inputs, inputs, cases[:, None] == cases)
         covariance.flat[:: len(inputs) + 1] += self.noise
         return covariance
 
-    def tuned(
-        self,
-        inputs: Floats,
-        cases: Floats,
-        values: Floats,
-        *,
-        weight: float,
-        steps: int,
-        around: "Kernel | None" = None,
-    ) -> "Kernel":
-        """Nearer the most probable kernel. The columns of `values` count as `weight` outputs."""
-        pairs = np.nonzero(cases[:, None] == cases)
-        size = inputs.shape[1]
-        usual = (around or Kernel.usual(size)).logs
-        spreads = [*[BENDING] * size, *[SLOPE] * size, OWN_OFFSET, OWN_BENDING, OWN_SLOPE, NOISE]
-        precision = np.array([spread for _, spread in spreads]) ** -2.0
+    def within_case(self, left: Floats, right: Floats) -> Floats:
+        """Between inputs of one case, without its roughness, which is not worth planning on."""
+        (smooth, _, linear), shares = self.terms(left, right), self.shares
+        varying = (1 + shares.bending) * smooth + (1 + shares.slope) * linear
+        return LEVEL_VARIANCE + shares.offset + varying
 
-        def slope(logs: Floats) -> Floats:
-            away = logs - usual
-            for part in (away[:size], away[size:-4]):
-                # A common factor is freer than the differences between inputs.
-                part -= (1 - 0.5 / size) * part.mean()
-            away = away / np.sqrt(1 + (away * away * precision) / HEAVY)
-            return weight * Kernel(logs)._slope(inputs, pairs, values) + precision * away
-
-        return Kernel(np.clip(descend(slope, self.logs, steps, 0.25), -20, 8))
-
-    def _slope(self, inputs: Floats, pairs: tuple[Integers, ...], values: Floats) -> Floats:
-        """The derivative of minus the log likelihood by `logs`. `pairs` are of the same case."""
-        bending, slope, shares = self.parts()
-        smooth, falling, linear = self.terms(inputs, inputs)
-        own = np.array([np.ones(len(pairs[0])), smooth[pairs], linear[pairs]])
-        covariance = smooth + linear
-        covariance += LEVEL_VARIANCE
-        covariance[pairs] += shares[:3] @ own
-        covariance.flat[:: len(inputs) + 1] += self.noise
-        pull = evidence_slope(covariance, values)
-        by_shares = np.append(own @ pull[pairs], pull.trace()) * shares
-        falling *= pull
-        falling[pairs] *= 1 + shares[1]
-        spread = falling.sum(axis=1) @ inputs**2 - (inputs * (falling @ inputs)).sum(axis=0)
-        pull[pairs] *= 1 + shares[2]
-        by_slope = 2 * slope**2 * (inputs * (pull @ inputs)).sum(axis=0)
-        return np.concatenate([-2 * bending**2 * spread, by_slope, by_shares])
+    def of_gradient(self, at: Floats, inputs: Floats, same_case: Flags) -> tuple[Floats, Floats]:
+        """The variances of a case's gradient at one input, and its covariance with the runs."""
+        bending, slope, shares = self.bending**2, self.slope**2, self.shares
+        steps = inputs - at
+        falling = matern(steps**2 @ bending)[1] * (1 + shares.bending * same_case)
+        with_runs = falling[:, None] * steps * bending
+        with_runs += (1 + shares.slope * same_case)[:, None] * inputs * slope
+        return (1 + shares.bending) * bending / 3 + (1 + shares.slope) * slope, with_runs

@@ -17,14 +17,13 @@ MOST_SOLUTIONS = 100
 
 @dataclass(eq=False)
 class Knowledge:
-    """solutions: where the latest cases ended. trust: as `Belief` scores the forecast."""
+    """solutions: where the latest cases ended."""
 
     coordinates: Coordinates
     shared: SharedModel
     restarts: Restarts = field(default_factory=Restarts)
     reliability: Reliability = field(default_factory=Reliability)
     solutions: list[Floats] = field(default_factory=list)
-    trust: float = 1.0
 
     @classmethod
     def blank(cls, problem: Problem) -> "Knowledge":

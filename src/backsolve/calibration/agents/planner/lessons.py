@@ -15,18 +15,18 @@ from backsolve.calibration.agents.planner.search import Search
 from backsolve.calibration.case import Case
 from backsolve.calibration.run import Run
 
+# The largest share of the runs that goes on fitting the examples.
 PRACTICE = 0.6
+# Tours enough to keep this many workers busy.
 ROUND = 16
 
 
 class Practice(Search):
-    """A fit that ends once its case is met or its `allowance` is spent."""
-
-    allowance = 0
+    """A fit that ends by itself, once its case is met or its budget is spent."""
 
     def propose(self) -> Floats | None:
         met = len(self.trail) and self.trail.meets(-1)
-        return None if met or self.trail.spent >= self.allowance else super().propose()
+        return None if met or self.trail.spent >= self.budget else super().propose()
 
 
 class Tour(ScriptedEpisode):
@@ -65,9 +65,8 @@ def lessons(
     width = 1
     while waiting and left > (1 - PRACTICE) * runs:
         batch, waiting = waiting[:width], waiting[width:]
-        practices = [Practice(knowledge, case, setting, "met", rng) for case, setting in batch]
-        for practice in practices:
-            practice.allowance = min(2 * size + 8, left // len(batch))
+        budget = min(2 * size + 8, left // len(batch))
+        practices = [Practice(knowledge, *pair, rng, goal="met", budget=budget) for pair in batch]
         yield list(practices)
         if not (spent := sum(practice.trail.spent for practice in practices)):
             break

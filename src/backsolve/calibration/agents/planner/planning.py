@@ -32,6 +32,9 @@ class Region:
     radius: float
     fence: tuple[Floats, float] | None = None
 
+    def distance(self, place: Floats) -> float:
+        return float(np.linalg.norm(self.metric * (place - self.centre)))
+
 
 def plan(model: Model, objective: Objective, region: Region, *, steps: int = 10) -> Plan:
     """Levenberg-Marquardt from the centre of the region."""
@@ -57,6 +60,12 @@ def plan(model: Model, objective: Objective, region: Region, *, steps: int = 10)
             best = Plan(place, cost, misses, slopes)
             hessian, gradient = objective.quadratic(misses, slopes, place)
     return best
+
+
+def plan_freely(model: Model, objective: Objective, origin: Floats) -> Plan:
+    """The optimum within a good third of the box from `origin`."""
+    size = len(origin)
+    return plan(model, objective, Region(origin, np.ones(size), 0.35 * size**0.5), steps=8)
 
 
 def _step(hessian: Floats, gradient: Floats, place: Floats, region: Region) -> Floats:

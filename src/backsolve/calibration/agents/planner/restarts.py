@@ -1,29 +1,52 @@
-"""Where to start again when a search is stuck, and whether that tends to pay."""
+"""Which kind of restart to try when a search is stuck, and for how long."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from backsolve.arrays import Flags
+from backsolve.calibration.agents.base import Goal
 from backsolve.learning.q_table import QTable
 
-MOVES = ("forecast", "precedent", "far", "hop")
-EPSILON = 0.25
+# Each kind of restart, with its value before any has been tried.
+MOVES = {"forecast": 0.5, "valley": 0.45, "precedent": 0.45, "far": 0.4}
+EPSILON, RATE = 0.25, 0.2
+WASTED = -0.2
 
 
 @dataclass(eq=False)
 class Restarts:
     """A bandit over the kinds of restart, rewarded for finding a better optimum.
 
-    tried, paid: how many cases were restarted, and in how many that found something.
+    stuck: how many cases have come to rest short of their goal, or of being sure of it.
+    rescued: in how many of those a restart found something clearly better.
     """
 
-    table: QTable = field(default_factory=lambda: QTable(np.array([[0.5, 0.45, 0.4, 0.35]]), 0.2))
-    tried: int = 0
-    paid: int = 0
+    table: QTable = field(default_factory=lambda: QTable(np.array([[*MOVES.values()]]), RATE))
+    stuck: int = 0
+    rescued: int = 0
 
-    def choose(self, allowed: Flags, rng: np.random.Generator) -> str:
-        return MOVES[self.table.choose(0, EPSILON, rng, allowed)]
+    def choose(self, possible: Container[str], rng: np.random.Generator) -> str:
+        allowed = np.array([move in possible for move in MOVES])
+        return [*MOVES][self.table.choose(0, EPSILON, rng, allowed)]
 
-    def reward(self, move: str, reward: float) -> None:
-        self.table.update(0, MOVES.index(move), reward, 0.0)
+    def reward(self, move: str, *, improved: bool, was_new: bool) -> None:
+        reward = 1.0 if improved else 0.0 if was_new else WASTED
+        self.table.update(0, [*MOVES].index(move), reward, 0.0)
+
+    def note_case(self, *, rescued: bool) -> None:
+        self.stuck += 1
+        self.rescued += rescued
+
+    def patience(self, goal: Goal, size: int, optima: int) -> float:
+        """How many runs restarts may spend in a row without finding anything better.
+
+        That grows with each sign that the model has several optima: those found in this case,
+        and rescues of earlier ones.
+        """
+        rescue_rate, others = self.rescued / (self.stuck + 1), optima - 1
+        if goal == "met":
+            return max(size + 1, 8) * (1.5 + 2 * others + 40 * rescue_rate)
+        # Here every case is restarted, so a model that never gains by it must be spared soon.
+        suspicion = (5 + 2 * others) / (1 + self.stuck - self.rescued) ** 0.75
+        return (size + 1) * min(suspicion + 20 * rescue_rate, 10)

@@ -13,7 +13,8 @@ from backsolve.calibration.case import Case
 from backsolve.calibration.run import Run
 
 # Runs of a case that are closer than this tell the shared model nothing new.
-SAME_PLACE = 0.004
+SAME_PLACE = 0.01
+# A failed run is tried again this share of the way back.
 NUDGE = 1e-3
 
 
@@ -47,6 +48,7 @@ class ScriptedEpisode(Episode):
         self._proposed, self._last = None, (run, place)
         self.record(run, place)
         shared = self.knowledge.shared
+        # One long search must not crowd the other cases out of the memory.
         if run.failure or len(self._shared) >= shared.capacity // 4:
             return
         if all(np.abs(place - other).max() > SAME_PLACE for other in self._shared):

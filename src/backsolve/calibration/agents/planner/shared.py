@@ -11,13 +11,14 @@ from backsolve.calibration.agents.planner.channel import STRAIGHT, Channel
 from backsolve.calibration.agents.planner.experience import Experience, Memory, Setting
 from backsolve.calibration.agents.planner.kernel import Kernel
 from backsolve.calibration.agents.planner.surface import Surface
+from backsolve.calibration.agents.planner.tuning import Evidence, usual_kernel
 
+# Where an output may turn from linear to logarithmic, as multiples of its typical size.
 BENDS = (STRAIGHT, 1.0, 0.1, 0.003)
 MOST_SURFACES = 12
 MOST_TUNING_RUNS = 200
 TUNING_STEPS = 8
-GROWTH = 1.3
-WEIGHT = 0.5
+RETUNING_GROWTH = 1.3
 
 
 class SharedModel:
@@ -39,10 +40,11 @@ class SharedModel:
         self._surfaces: list[Surface] | None = None
 
     @property
-    def contrasts(self) -> int:
-        """How many runs can be compared with another of their case."""
+    def is_ready(self) -> bool:
+        """Whether the runs can show every slope: by steps within cases, or by sheer number."""
         memories = self.experience.memories
-        return len(memories) - len({memory.setting.number for memory in memories})
+        steps = len(memories) - len({memory.setting.number for memory in memories})
+        return steps >= self.size or len(memories) > self.capacity // 2
 
     def want(self, names: Iterable[str]) -> None:
         if new := [name for name in names if name not in self.wanted]:
@@ -96,7 +98,7 @@ class SharedModel:
         self.inputs = self._inputs(memories)
         self.cases = np.array([memory.setting.number for memory in memories], dtype=float)
         if tune:
-            self.next_tuning = max(int(self.heard * GROWTH), self.heard + 3)
+            self.next_tuning = max(int(self.heard * RETUNING_GROWTH), self.heard + 3)
         counts = Counter(name for memory in memories for name in memory.outputs)
         names = [name for name in self.wanted if counts[name] > 1]
         each = max(1, -(-len(names) // MOST_SURFACES))
@@ -120,9 +122,8 @@ class SharedModel:
 
     def _tune(self, channels: list[Channel], raws: list[Floats], rows: list[int]) -> None:
         inputs, cases = self.inputs[rows], self.cases[rows]
-        kernel = self.kernels.get(channels[0].name)
-        steps = TUNING_STEPS if kernel or len(rows) < 40 else 3 * TUNING_STEPS
-        kernel = kernel or Kernel.usual(inputs.shape[1])
+        earlier = self.kernels.get(channels[0].name)
+        kernel = earlier or usual_kernel(inputs.shape[1])
         factor = cholesky(kernel.among(inputs, cases))
         blocks = []
         for channel, raw in zip(channels, raws, strict=True):
@@ -130,9 +131,11 @@ class SharedModel:
             columns = channel.bent(raw, bend).columns(raw)
             blocks.append(columns / (np.linalg.norm(whiten(factor, columns)) + 1e-9))
         values = np.hstack(blocks)
-        weight = min(values.shape[1], 3 * len(channels)) ** WEIGHT
         if values.any():
-            kernel = kernel.tuned(inputs, cases, values, weight=weight, steps=steps)
+            # The points of a curve, and outputs of one model, are far from independent witnesses.
+            weight = min(values.shape[1], 3 * len(channels)) ** 0.5
+            steps = TUNING_STEPS if earlier or len(rows) < 40 else 3 * TUNING_STEPS
+            kernel = Evidence(inputs, cases, values).tune(earlier, weight=weight, steps=steps)
         self.kernels |= dict.fromkeys([channel.name for channel in channels], kernel)
 
 

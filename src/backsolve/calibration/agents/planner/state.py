@@ -10,6 +10,7 @@ from backsolve.calibration.agents.planner.experience import Memory, Setting
 from backsolve.calibration.agents.planner.hazards import Reliability
 from backsolve.calibration.agents.planner.kernel import Kernel
 from backsolve.calibration.agents.planner.knowledge import Knowledge
+from backsolve.calibration.agents.planner.tuning import usual_kernel
 
 
 def state_of(knowledge: Knowledge) -> State:
@@ -37,8 +38,8 @@ def state_of(knowledge: Knowledge) -> State:
         "next_tuning": shared.next_tuning,
         "restarts": {
             "values": restarts.table.values,
-            "tried": restarts.tried,
-            "paid": restarts.paid,
+            "stuck": restarts.stuck,
+            "rescued": restarts.rescued,
         },
         "reliability": vars(knowledge.reliability),
     }
@@ -68,12 +69,12 @@ def restore(knowledge: Knowledge, state: State) -> None:
             raise ValueError("an output and its times differ in length")
     experience.failures, knowledge.solutions = places("failures"), places("solutions")
     shared.wanted = [str(name) for name in state["wanted"]]
-    length = len(Kernel.usual(size + facts.shape[1]).logs)
+    length = len(usual_kernel(size + facts.shape[1]).logs)
     shared.kernels = {name: Kernel(_shaped(v, length)) for name, v in state["kernels"].items()}
     shared.bends = {name: float(state["bends"][name]) for name in shared.kernels}
     shared.heard, shared.next_tuning = int(state["heard"]), int(state["next_tuning"])
     restarts.table.values = _shaped(state["restarts"]["values"], *restarts.table.values.shape)
-    restarts.tried, restarts.paid = (int(state["restarts"][key]) for key in ("tried", "paid"))
+    restarts.stuck, restarts.rescued = (int(state["restarts"][key]) for key in ("stuck", "rescued"))
     knowledge.reliability = Reliability(**{k: int(v) for k, v in state["reliability"].items()})
 
 

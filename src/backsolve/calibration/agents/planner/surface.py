@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import blas, lapack
 
-from backsolve.arrays import Floats
+from backsolve.arrays import Flags, Floats
 from backsolve.calibration.agents.planner.algebra import cholesky, whiten
 from backsolve.calibration.agents.planner.channel import Channel
 from backsolve.calibration.agents.planner.experience import Memory
@@ -40,13 +40,22 @@ class Surface:
         """The variance that the kernel's 1 stands for."""
         return float(np.mean(self._whitened**2))
 
+    def doubt(self, at: Floats, inputs: Floats, same_case: Flags, size: int) -> Floats:
+        """The covariance of a column's gradient by the first `size` inputs, given the runs."""
+        variances, with_runs = self.kernel.of_gradient(at, inputs[self.rows], same_case[self.rows])
+        upper = lapack.dtpttr(len(self.rows), self._packed)[0]
+        known = blas.dtrsm(1.0, upper, with_runs[:, :size], trans_a=1)
+        return self.scale * (np.diag(variances[:size]) - known.T @ known)
+
     def add(self, memory: Memory, inputs: Floats, cases: Floats) -> None:
         """Learn from the memory whose inputs and case are the last of those given."""
         if any(channel.name not in memory.outputs for channel in self.channels):
             return
         values = np.hstack([c.columns(c.raw([memory]))[0] for c in self.channels])
         size, self.rows = len(self.rows), np.append(self.rows, len(inputs) - 1)
-        shared = self.kernel.between(inputs[-1:], inputs[self.rows], cases[self.rows] == cases[-1])
+        shared = self.kernel.between(
+            inputs[-1:], inputs[self.rows], cases[self.rows] == cases[-1:, None]
+        )
         row = blas.dtpsv(size, self._packed, shared[0, :-1], trans=1)
         pivot = np.sqrt(max(shared[0, -1] - row @ row, 0) + self.kernel.noise)
         surprise = (values - row @ self._whitened) / pivot

@@ -13,11 +13,12 @@ from backsolve.calibration.agents.planner.algebra import (
 
 USUAL_RATE = 2.0
 USUAL_ROUGHNESS = 1e-3
+RATE_SPREAD = 1.5
+# Roughness grows as the squared distance to this power: between a kink's and a bend's.
 POWER = 1.5
-WEIGHT = 2.0
-SPREAD = 1.5
-STEPS = 4
+# The variances of the second, third and fourth orders, where the first's is 1.
 C2, C3, C4 = 1 / 2, 1 / 6, 1 / 24
+TUNING_STEPS = 4
 
 
 def usual_logs(size: int) -> Floats:
@@ -57,12 +58,14 @@ class Taylor:
         usual = usual_logs(self.steps.shape[1])
 
         def slope(logs: Floats) -> Floats:
+            # Priors: heavy-tailed on the rates, loose on the roughness, and against noise.
             away = logs - usual
-            away[:-2] /= SPREAD**2 * np.sqrt(1 + (away[:-2] / (2 * SPREAD)) ** 2)
+            away[:-2] /= RATE_SPREAD**2 * np.sqrt(1 + (away[:-2] / (2 * RATE_SPREAD)) ** 2)
             away[-2:] = away[-2] / 16, 0.1
-            return WEIGHT * Taylor(self.steps, logs)._slope(changes) + away
+            return 2 * Taylor(self.steps, logs)._slope(changes) + away
 
-        logs = descend(slope, self.logs, STEPS, 0.3)
+        logs = descend(slope, self.logs, TUNING_STEPS, 0.3)
+        # The noise may have dozens of orders to cross, but is idle far below the shortest step.
         logs[-1] += 2 * (logs[-1] - self.logs[-1])
         nearest = np.log(self._products.diagonal().min() + 1e-200)
         logs[-1] = max(logs[-1], 2 * min(nearest, 0) - 8)
@@ -90,6 +93,11 @@ class Taylor:
         """The covariance of a gradient at the centre, per unit of scale, in scaled steps."""
         known = whiten(self.factor, self._scaled)
         return np.eye(len(self.rates)) - known.T @ known
+
+    def is_blind_along(self, step: Floats) -> bool:
+        """Whether a step would err more for the doubt about its slope than for bending."""
+        scaled = step * self.rates
+        return bool(scaled @ self.doubt() @ scaled > (scaled @ scaled) ** 2)
 
     def lessons(self, steps: Floats) -> Floats:
         """(steps, n): a run after each step would take its row's outer product from the doubt."""

@@ -40,6 +40,10 @@ class Trail:
     def __len__(self) -> int:
         return len(self.runs)
 
+    @property
+    def tried(self) -> Floats:
+        return np.vstack([self.places, self.failed])
+
     def add(self, run: Run, place: Floats) -> None:
         self.spent += 1
         if run.failure:
@@ -57,8 +61,17 @@ class Trail:
             misses[..., self._periodic] -= turns * self._turn
         return misses
 
+    def distance(self, index: int, misses: Floats) -> float:
+        """How far a run was from the misses expected of it."""
+        return float(np.linalg.norm(self.wrap(self.misses[index] - misses)))
+
     def misfits(self, misses: Floats) -> Floats:
         return np.sqrt(np.bincount(self.blocks, misses * misses) / self.lengths)
+
+    def noise_level(self, misses: Floats, size: int) -> float:
+        """The factor on the estimated `noise` that a fit of `size` parameters suggests."""
+        residuals = (misses / self.noise)[self.estimated]
+        return float(np.sqrt(residuals @ residuals / max(len(residuals) - size, 1)))
 
     def meets(self, index: int) -> bool:
         return bool(self.misfits(self.misses[index]).max() <= 1)

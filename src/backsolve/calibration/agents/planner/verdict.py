@@ -1,16 +1,21 @@
 """What a search reports: its best run, the intervals around it, and other optima."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from backsolve.arrays import Flags, Floats
 from backsolve.calibration.agents.base import Finding
 from backsolve.calibration.agents.planner.aims import Aims
 from backsolve.calibration.agents.planner.belief import Belief
-from backsolve.calibration.agents.planner.information import information, undetermined
+from backsolve.calibration.agents.planner.information import (
+    information,
+    noise_weights,
+    undetermined,
+)
 from backsolve.calibration.agents.planner.intervals import intervals
+from backsolve.calibration.agents.planner.objective import Objective
 
-# Costs within this share of each other are ties.
-TIE = 2e-4
 # An optimum is a rival if its chi-square is within this of the best, and it lies this many
 # standard deviations away.
 RIVAL_COST, RIVAL_DISTANCE = 4.0, 5.0
@@ -18,46 +23,38 @@ MOST_RIVALS = 3
 
 
 def verdict(belief: Belief, aims: Aims, optima: list[int]) -> tuple[int, Finding]:
-    trail, coordinates = belief.trail, aims.coordinates
-    index = best_run(aims, optima)
-    place, misses = trail.places[index], trail.misses[index]
-    _, slopes = belief.around(index)(place)
-    precision, gradient = information(trail, misses, slopes, aims.weights(index))
-    low, high = intervals(coordinates, place, precision, gradient)
+    """The finding, and the index of its best run."""
+    trail = belief.trail
+    index = _best_run(aims, optima)
+    place, misses, best = trail.places[index], trail.misses[index], trail.runs[index]
+    weights = noise_weights(trail, misses, len(place))
+    precision, gradient = information(trail, misses, belief.slopes(index), weights)
+    low, high = intervals(aims.coordinates, place, precision, gradient)
     is_open = undetermined(precision)
-    best = trail.runs[index]
-    rivals = tuple(trail.runs[i] for i in _rivals(aims, index, optima, precision, is_open))
+    chi_square = replace(aims.squares(index), weights=weights)
+    rivals = tuple(trail.runs[i] for i in _rivals(chi_square, index, optima, precision, is_open))
     return index, Finding(
         best, np.minimum(low, best.point), np.maximum(high, best.point), is_open, rivals
     )
 
 
-def best_run(aims: Aims, optima: list[int]) -> int:
-    """The least cost. Among optima that tie, the nearest to the start, so order does not matter."""
+def _best_run(aims: Aims, optima: list[int]) -> int:
     trail = aims.trail
-    index = int(np.argmin((trail.misses**2) @ trail.noise**-2))
-    costs = aims.fine(index).costs(trail.misses, trail.places)
+    objective = aims.squares(aims.squares(None).least())
     if aims.goal == "met" and (met := [i for i in range(len(trail)) if trail.meets(i)]):
-        return min(met, key=lambda i: costs[i])
-    index = int(costs.argmin())
-    exact = aims.is_exact(index)
-    ties = [
-        i for i in optima if costs[i] <= (1 + TIE) * costs[index] or (exact and aims.is_exact(i))
-    ]
-    away = np.linalg.norm(trail.places - aims.coordinates.start, axis=1)
-    return min([index, *ties], key=lambda i: away[i] - 0.01 * (i == index))
+        return min(met, key=objective.of_run)
+    return aims.preferred([objective.least(), *optima])
 
 
 def _rivals(
-    aims: Aims, best: int, optima: list[int], precision: Floats, is_open: Flags
+    chi_square: Objective, best: int, optima: list[int], precision: Floats, is_open: Flags
 ) -> list[int]:
-    trail = aims.trail
-    costs = aims.fine(best).costs(trail.misses[[best, *optima]], trail.places[[best, *optima]])
-    found = [best]
-    for cost, index in sorted(zip(costs[1:], optima, strict=True)):
-        steps = trail.places[found] - trail.places[index]
+    places, found = chi_square.trail.places, [best]
+    for index in sorted(optima, key=chi_square.of_run):
+        steps = places[found] - places[index]
         separate = (((steps @ precision) * steps).sum(axis=1) > RIVAL_DISTANCE**2).all()
+        # A difference in parameters that are reported as open anyway is no news.
         visible = (np.abs(steps * ~is_open).max(axis=1) > 0.02).all()
-        if separate and visible and (cost < costs[0] + RIVAL_COST or aims.is_exact(index)):
+        if separate and visible and chi_square.of_run(index) < chi_square.of_run(best) + RIVAL_COST:
             found.append(index)
     return found[1 : MOST_RIVALS + 1]
