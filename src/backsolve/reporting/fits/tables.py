@@ -80,7 +80,9 @@ def failures(fits: Fits) -> Table:
     groups: dict[str, list[tuple[str, Run]]] = defaultdict(list)
     for fit in fits.cases:
         for run in fit.failures:
-            groups[run.failure].append((fit.case.name, run))
+            # Each run of a program has its own folder, which failures.csv gives.
+            reason = run.failure.partition("; its files are in ")[0]
+            groups[reason].append((fit.case.name, run))
     rows, box = [], fits.problem.box
     for reason in sorted(groups, key=lambda reason: -len(groups[reason]))[:MOST_REASONS]:
         names = list(dict.fromkeys(shortened(name, 40) for name, _ in groups[reason]))
