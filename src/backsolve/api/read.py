@@ -15,6 +15,7 @@ from backsolve.imaging.error_model import with_errors
 from backsolve.imaging.formats import companions, joining
 from backsolve.imaging.formats.assembly import assemble
 from backsolve.imaging.formats.detection import read_recording
+from backsolve.imaging.formats.grouping import group_files
 from backsolve.imaging.formats.pyrefra import GEOMETRY_FILES
 from backsolve.imaging.formats.recording import Recording
 from backsolve.imaging.survey import Origin, Survey
@@ -97,7 +98,7 @@ def read_lines(
                 raise
             refused[name] = str(error)
     if one_line is None:
-        lines = joining.group_files(recordings)
+        lines = group_files(recordings)
     else:
         lines = [names] if one_line else [[name] for name in recordings]
     for line, title in zip(lines, _titles(lines), strict=True):
@@ -161,9 +162,9 @@ def _survey(files: dict[str, Recording], turned: list[str], options: ReadingOpti
 
 
 def _origin(survey: Survey, line: list[str], options: ReadingOptions) -> Origin:
-    companions = filter(None, (options.get("electrodes"), options.get("topography")))
+    positions = filter(None, (options.get("electrodes"), options.get("topography")))
     # A pipe cannot be read a second time.
-    files = {fspath(f): file_digest(f) for f in (*line, *companions) if Path(f).is_file()}
+    files = {fspath(f): file_digest(f) for f in (*line, *positions) if Path(f).is_file()}
     given = {name: value for name, value in options.items() if value is not None}
     return Origin(files, given, survey.digest())
 

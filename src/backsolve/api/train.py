@@ -52,7 +52,7 @@ def train(
     placement = Placement(workers=workers, executor=executor, scheduler=scheduler, timeout=timeout)
     if runs is not None:
         check_count("runs", runs)
-    if out is not None and Path(out).exists():
+    if out is not None and (out := Path(out).expanduser()).exists():
         _refuse_to_overwrite_others(out)
     source, problem, seed = problem, load_problem(problem, id=id), seed_number(rng)
     agent, examples = agent_class(method)(problem), cases_to_run(problem, cases, seed)
@@ -100,4 +100,4 @@ def _refuse_to_overwrite_others(out: FilePath) -> None:
 
 
 def training_folder(out: FilePath) -> Path:
-    return Path(f"{out}.backsolve")
+    return Path(f"{out}.backsolve").expanduser()

@@ -1,12 +1,12 @@
 """`backsolve info`"""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from backsolve.cli import reading
 from backsolve.cli.options import AsJson
 from backsolve.errors import InputError
+from backsolve.running.files import json_text
 from backsolve.running.progress import printable
 
 _MOST_LISTED = 8
@@ -39,7 +39,7 @@ def info(
     if as_json:
         summary = {"lines": lines, "refused": batch.refused} if batch.is_several else lines[0]
         grouping = {"grouping": batch.assumption} if batch.assumption else {}
-        print(json.dumps(summary | grouping, indent=2))
+        print(json_text(summary | grouping))
     else:
         pages = [batch.assumption] if batch.assumption else []
         for facts in lines:

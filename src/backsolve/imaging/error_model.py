@@ -6,7 +6,7 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.errors import InputError
-from backsolve.imaging.reciprocals import reciprocal_pairs
+from backsolve.imaging.reciprocals import valid_pairs
 from backsolve.imaging.survey import ErrorModel, Survey
 from backsolve.margin import Margin
 
@@ -30,29 +30,33 @@ def with_errors(
 ) -> Survey:
     """Replace the file's errors (NaN where it has none) with the best that can be had."""
     value, own = (survey.readings[name].to_numpy() for name in ("value", "error"))
-    notes, valid = survey.notes, survey.valid
     if stated is not None:
         margin = Margin.parse(stated, "error")
-        error, model = margin.around(value), ErrorModel("user", _phrase(survey, margin))
-        notes += _question_unit(survey, margin)
-    else:
-        fitted = fit_reciprocals(survey)
-        margin = _with_floor(survey, fitted)
-        error = margin.around(value)
-        doubt = _doubt(survey, fitted) if not repeatability else "are stacking deviations"
-        if not doubt:
-            error = np.where((own > 0) & np.isfinite(own), own, error)
-            floor = ""
-            if survey.kind == "resistivity" and _trails_off(error[valid] / np.abs(value[valid])):
-                error = np.maximum(error, LEAST_SHARE * np.abs(value))
-                floor = f", raised to at least {LEAST_SHARE:.0%}"
-            model = ErrorModel("file", f"median {_typical(survey, error)}{floor}")
-        else:
-            model = ErrorModel("reciprocals" if fitted else "assumed", _phrase(survey, margin))
-            if (own > 0).any():
-                notes += (f"The file's errors (median {_typical(survey, own)}) {doubt}: not used.",)
-    readings = survey.readings.assign(error=error)
-    return replace(survey, readings=readings, error_model=model, notes=notes)
+        survey = replace(survey, notes=survey.notes + _question_unit(survey, margin))
+        return _with(survey, margin.around(value), ErrorModel("user", _phrase(survey, margin)))
+    fitted = fit_reciprocals(survey)
+    margin = _with_floor(survey, fitted)
+    doubt = "are stacking deviations" if repeatability else _doubt(survey, fitted)
+    if not doubt:
+        error = np.where((own > 0) & np.isfinite(own), own, margin.around(value))
+        return _with_own_errors(survey, error)
+    if (own > 0).any():
+        note = f"The file's errors (median {_typical(survey, own)}) {doubt}: not used."
+        survey = replace(survey, notes=(*survey.notes, note))
+    model = ErrorModel("reciprocals" if fitted else "assumed", _phrase(survey, margin))
+    return _with(survey, margin.around(value), model)
+
+
+def _with_own_errors(survey: Survey, error: Floats) -> Survey:
+    sizes, valid, floor = np.abs(survey.readings["value"].to_numpy()), survey.valid, ""
+    if survey.kind == "resistivity" and _trails_off(error[valid] / sizes[valid]):
+        error = np.maximum(error, LEAST_SHARE * sizes)
+        floor = f", raised to at least {LEAST_SHARE:.0%}"
+    return _with(survey, error, ErrorModel("file", f"median {_typical(survey, error)}{floor}"))
+
+
+def _with(survey: Survey, error: Floats, model: ErrorModel) -> Survey:
+    return replace(survey, readings=survey.readings.assign(error=error), error_model=model)
 
 
 def _question_unit(survey: Survey, stated: Margin) -> tuple[str, ...]:
@@ -71,8 +75,7 @@ def _question_unit(survey: Survey, stated: Margin) -> tuple[str, ...]:
 
 def fit_reciprocals(survey: Survey) -> Margin | None:
     """The standard deviation of one reading, from how pairs differ. None if there are too few."""
-    rows, values = reciprocal_pairs(survey)
-    values = values[survey.valid[rows].all(axis=1)]
+    values = valid_pairs(survey)[1]
     misfit = np.abs(values[:, 0] - values[:, 1]) / np.sqrt(2)
     size = np.abs(values).mean(axis=1)
     # Pairs that agree to rounding were copied or computed, not measured twice.

@@ -7,7 +7,7 @@ import numpy as np
 
 from backsolve.arrays import Flags
 from backsolve.imaging.geometry import REMOTE, offsets, usual_spacing
-from backsolve.imaging.reciprocals import reciprocal_pairs
+from backsolve.imaging.reciprocals import reciprocal_pairs, valid_pairs
 from backsolve.imaging.survey import Survey
 
 SURFACE_ASSUMED = "All stations are taken to be on the surface, not buried or under water."
@@ -71,8 +71,7 @@ def _remotes(survey: Survey) -> list[str]:
 
 
 def _reciprocal_misfit(survey: Survey) -> str:
-    rows, values = reciprocal_pairs(survey)
-    one, other = values[survey.valid[rows].all(axis=1)].T
+    one, other = valid_pairs(survey)[1].T
     if not len(one):
         return ""
     if survey.kind == "refraction":
@@ -145,10 +144,9 @@ def _spikes(survey: Survey) -> Flags:
 
 def _mistimed_shots(survey: Survey) -> dict[int, float]:
     """A trigger delay moves all of a shot's picks against their reciprocals."""
-    rows, values = reciprocal_pairs(survey)
-    keep = survey.valid[rows].all(axis=1)
-    shots = survey.layout[rows[keep], 0].ravel()
-    delays = (values[keep] - values[keep][:, ::-1]).ravel()
+    rows, values = valid_pairs(survey)
+    shots = survey.layout[rows, 0].ravel()
+    delays = (values - values[:, ::-1]).ravel()
     error = survey.readings["error"][survey.valid].median()
     late = {}
     for shot in np.unique(shots):

@@ -55,6 +55,13 @@ def reciprocal_pairs(survey: Survey) -> tuple[Integers, Floats]:
     return rows, (survey.readings["value"].to_numpy() * twins.sign)[rows]
 
 
+def valid_pairs(survey: Survey) -> tuple[Integers, Floats]:
+    """Those of `reciprocal_pairs` in which neither reading was dropped."""
+    rows, values = reciprocal_pairs(survey)
+    valid = survey.valid[rows].all(axis=1)
+    return rows[valid], values[valid]
+
+
 def merge_reciprocals(survey: Survey) -> tuple[Survey, Integers]:
     """One reading for each group of valid twins, and the row there of every reading (-1: dropped).
 

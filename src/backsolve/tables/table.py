@@ -146,13 +146,7 @@ def _table(name: str, text: str, header: Header) -> Table:
     if _TOTAL.fullmatch(label := next(filter(None, body[-1][1]))):
         raise InputError(f'{name}, line {body[-1][0]}: "{label}" sums the other rows. Remove it.')
     width = len(names)
-    for line, row in body:
-        cut = header.separator == _SPACES or (line == len(lines) and len(body[0][1]) >= width)
-        if any(row[width:]) or (cut and len(row) < width):
-            advice = "Was it cut short?" if len(row) < width else "Are there decimal commas?"
-            raise InputError(
-                f"{name}, line {line}: {len(row)} cells under {width} headers. {advice}"
-            )
+    _check_widths(body, width, header.separator, len(lines), name)
     columns = zip(*(row[:width] + [""] * (width - len(row)) for _, row in body), strict=True)
     kept = [pair for pair in zip(names, columns, strict=True) if pair[0] or any(pair[1])]
     if kept and not kept[-1][0] and header.separator == "," and all(map(_is_digits, kept[-1][1])):
@@ -164,6 +158,20 @@ def _table(name: str, text: str, header: Header) -> Table:
         [line for line, _ in body],
         header.separator,
     )
+
+
+def _check_widths(
+    body: list[tuple[int, list[str]]], width: int, separator: str, last_line: int, name: str
+) -> None:
+    """A row may leave out its empty last cells, unless spaces separate or the file stops in it."""
+    rows_are_full = len(body[0][1]) >= width
+    for line, row in body:
+        must_be_full = separator == _SPACES or (line == last_line and rows_are_full)
+        if any(row[width:]) or (must_be_full and len(row) < width):
+            advice = "Was it cut short?" if len(row) < width else "Are there decimal commas?"
+            raise InputError(
+                f"{name}, line {line}: {len(row)} cells under {width} headers. {advice}"
+            )
 
 
 def _is_digits(cell: str) -> bool:

@@ -229,3 +229,11 @@ def test_longer_training_builds_on_the_runs_made(counted, problem_of, cohort, tm
     capsys.readouterr()
     backsolve.train(problem_of(counted), cohort(4), runs=50, out=tmp_path / "bowl.agent")
     assert "has had this training already" in capsys.readouterr().err
+
+
+def test_an_agent_may_be_trained_into_the_home_folder(
+    bowl, problem_of, cohort, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    backsolve.train(problem_of(bowl), cohort(2), runs=6, out="~/bowl.agent")
+    assert backsolve.load_agent(tmp_path / "bowl.agent").method == "planner"

@@ -53,23 +53,32 @@ def _stations(recording: Recording, name: str) -> tuple[Floats, tuple[str, ...]]
     if picks:
         line.require_shallow(stations[recording.layout[:, 0]], stations[receivers], name)
     x, z = stations.T
-    profile = stations[np.unique(x, return_index=True)[1]]
+    profile = _by_x(stations)
     if recording.ground is not None:
         ground = recording.ground[recording.ground[:, 0].argsort(kind="stable")]
         surface = np.interp(x, *ground.T)
         within = (x >= ground[0, 0]) & (x <= ground[-1, 0])
-        if not z.any():
-            z, profile = surface, np.vstack([ground, np.column_stack([x, surface])])
-            profile = profile[np.unique(profile[:, 0], return_index=True)[1]]
+        if z.any():
+            _refuse_buried((surface - z)[within], usual_spacing(stations), name)
+        else:
+            z, profile = surface, _by_x(np.vstack([ground, np.column_stack([x, surface])]))
             if not within.all():
                 notes += (f"{np.sum(~within)} stations lie beyond the topography: taken as level.",)
-        elif np.mean((surface - z)[within] > 0.5 * usual_spacing(stations)) > 0.2:
-            raise InputError(
-                f"{name}: the stations are buried, up to {np.max((surface - z)[within]):.3g} m "
-                "below the listed topography. Only surface lines can be inverted."
-            )
     if recording.along_ground and np.ptp(z) > 0:
         level = np.interp(x, profile[:, 0], line.horizontal_distances(profile, name))
         x = level + (x.min() - level.min())
         notes += ("x was distance along the ground, and is now horizontal distance.",)
     return np.column_stack([x, z]), notes
+
+
+def _by_x(points: Floats) -> Floats:
+    """The first point at each x, in order."""
+    return points[np.unique(points[:, 0], return_index=True)[1]]
+
+
+def _refuse_buried(depths: Floats, spacing: float, name: str) -> None:
+    if np.mean(depths > 0.5 * spacing) > 0.2:
+        raise InputError(
+            f"{name}: the stations are buried, up to {depths.max():.3g} m "
+            "below the listed topography. Only surface lines can be inverted."
+        )

@@ -43,18 +43,7 @@ def read_columns(lines: Lines, meaning: Meaning, format: str, *, required: str =
             "Only surface lines can be inverted."
         )
     if "sx" in columns and "gx" in columns:
-        if "t" not in columns:
-            raise InputError(f'{table.name}: no travel times. Name their column "t (ms)".')
-        points, layout = number_stations(*_coordinates(table, columns, "sg", "sg"))
-        if (layout < 0).any():
-            where = table.where(int((layout < 0).any(axis=1).argmax()))
-            raise InputError(f"{where}: a station is over 10,000 km away. Give metres.")
-        error = columns.get("err")
-        if units.get("err") == "":
-            error = in_si(columns["err"], "t", units["t"], table.name)
-        elif units.get("err") in ("%", "fraction"):
-            error = columns["err"] * columns["t"]
-        return Recording("refraction", format, points, layout, columns["t"], error)
+        return _picks(table, columns, units, format)
     return _resistivity(table, columns, units, format, required)
 
 
@@ -105,6 +94,23 @@ def _require_counted_from_one(table: Table, numbers: Floats) -> None:
             f"{table.where(int(first.argmax()))}: A or M is electrode 0. Number the electrodes "
             'from 1, and leave a remote one empty. A position needs a unit: "a (m)".'
         )
+
+
+def _picks(
+    table: Table, columns: dict[str, Floats], units: dict[str, str], format: str
+) -> Recording:
+    if "t" not in columns:
+        raise InputError(f'{table.name}: no travel times. Name their column "t (ms)".')
+    points, layout = number_stations(*_coordinates(table, columns, "sg", "sg"))
+    if (layout < 0).any():
+        where = table.where(int((layout < 0).any(axis=1).argmax()))
+        raise InputError(f"{where}: a station is over 10,000 km away. Give metres.")
+    error = columns.get("err")
+    if units.get("err") == "":
+        error = in_si(columns["err"], "t", units["t"], table.name)
+    elif units.get("err") in ("%", "fraction"):
+        error = columns["err"] * columns["t"]
+    return Recording("refraction", format, points, layout, columns["t"], error)
 
 
 def _resistivity(

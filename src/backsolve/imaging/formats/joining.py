@@ -1,6 +1,6 @@
-"""Several files: which of them are one line, and that line's recording."""
+"""One line's recording from several files, of which some may have had the cable reversed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +12,7 @@ from backsolve.imaging.geometry import REMOTE, distinct_places
 from backsolve.imaging.reciprocals import twins_of
 
 # The median difference between a reading and its reciprocal, as a share, on one line.
-_AGREEING = 0.1
-_MOST_SHOTS_IN_A_PART = 2
-# Comparing each file with every other would take minutes for a year of daily surveys.
-_FILES_COMPARED = 8
+AGREEING = 0.1
 
 
 def join(parts: Sequence[Recording], name: str) -> Recording:
@@ -73,16 +70,16 @@ def reverse_cable(recording: Recording, line: Sequence[Recording], name: str) ->
 
 def seems_reversed(first: Recording, second: Recording) -> bool:
     """Whether `second` holds the reciprocals of `first` only once its cable is turned round."""
-    return _as_reciprocals(first, second)[1]
+    return as_reciprocals(first, second)[1]
 
 
-def _as_reciprocals(first: Recording, second: Recording) -> tuple[float, bool]:
+def as_reciprocals(first: Recording, second: Recording) -> tuple[float, bool]:
     """The misfit of two files as each other's reciprocals, and whether a cable was reversed."""
     if not (first.kind == second.kind == "resistivity" and first.placed == second.placed):
         return np.inf, False
     repeats, as_written = (_misfit(first, second, reciprocal=flag) for flag in (False, True))
     turned = _misfit(first, reverse_cable(second, [first, second], ""), reciprocal=True)
-    if turned < min(_AGREEING, repeats / 3, as_written / 3):
+    if turned < min(AGREEING, repeats / 3, as_written / 3):
         return turned, True
     # Files that repeat each other are different lines or days, even if each has its reciprocals.
     return np.inf if np.isfinite(repeats) else as_written, False
@@ -100,52 +97,3 @@ def _misfit(first: Recording, second: Recording, *, reciprocal: bool) -> float:
     if len(one) < 0.5 * min(split, len(second.value)):
         return np.inf
     return float(np.median(2 * np.abs(one - other) / (one + other)))
-
-
-def group_files(recordings: Mapping[str, Recording]) -> list[list[str]]:
-    """Files are one line if they are single shots into one spread, or each other's reciprocals."""
-    lines: list[list[str]] = []
-    for name, recording in recordings.items():
-        find = _same_spread if recording.kind == "refraction" else _best_reciprocals
-        if line := find(name, lines, recordings):
-            line.append(name)
-        else:
-            lines.append([name])
-    return lines
-
-
-def _best_reciprocals(
-    name: str, lines: list[list[str]], recordings: Mapping[str, Recording]
-) -> list[str] | None:
-    alone = [line for line in lines if len(line) == 1][-_FILES_COMPARED:]
-    misfits = [_as_reciprocals(recordings[line[0]], recordings[name])[0] for line in alone]
-    return alone[np.argmin(misfits)] if min(misfits, default=np.inf) < _AGREEING else None
-
-
-def _same_spread(
-    name: str, lines: list[list[str]], recordings: Mapping[str, Recording]
-) -> list[str] | None:
-    own = recordings[name]
-    for line in lines:
-        parts = [recordings[other] for other in line]
-        if not (_is_a_part(own) and _is_a_part(parts[0])):
-            continue
-        if any(_shared(own, part, 1) >= 0.5 for part in parts):
-            if twins := [other for other in line if _shared(own, recordings[other], 0)]:
-                raise InputError(
-                    f"{twins[0]} and {name} hold the same shot into the same geophones, so they "
-                    "may be of one line or of two. Say --one-line, or give each line's files alone."
-                )
-            return line
-    return None
-
-
-def _is_a_part(recording: Recording) -> bool:
-    picks = recording.kind == "refraction"
-    return picks and len(np.unique(recording.layout[:, 0])) <= _MOST_SHOTS_IN_A_PART
-
-
-def _shared(one: Recording, other: Recording, column: int) -> float:
-    """The share of shots (column 0) or geophones (1) that stand at the same places."""
-    places = [set(map(tuple, r.points[r.layout[:, column], :2].round(3))) for r in (one, other)]
-    return len(places[0] & places[1]) / min(map(len, places))

@@ -93,6 +93,11 @@ class Lines:
         while (line := self.peek()) and not line.is_numbers:
             self.place += 1
 
+    def skip_words(self) -> None:
+        """Unlike `skip_titles`, this stops at a line that only begins with a number."""
+        while (line := self.peek()) and not line.values:
+            self.place += 1
+
     def numbers(self, what: str, count: int = 1) -> list[float]:
         """The first `count` numbers of the next line."""
         line = self.take(what)

@@ -41,8 +41,7 @@ def _places(picks: Lines, rows: list[Line], numbers: Floats, name: str) -> Float
     if path is None:
         raise InputError(f"{picks.name}: PyRefra picks need their positions in {folder / name}.")
     lines = Lines(read_text(path), str(path))
-    while (line := lines.peek()) and not line.values:
-        lines.take("")
+    lines.skip_words()
     known: dict[float, list[float]] = {}
     while lines.peek():
         number, *place = lines.numbers("a station's number, x, y and z", 4)

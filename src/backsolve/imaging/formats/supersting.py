@@ -24,8 +24,7 @@ def read(lines: Lines) -> Recording:
         pass
     promised = int(records[1])
     limits.READINGS.check(promised, lines.where(lines.last))
-    while (line := lines.peek()) and not line.values:
-        lines.take("")
+    lines.skip_words()
     rows = lines.filled[lines.place :]
     if not rows:
         raise lines.error(lines.all[-1], "the file ends before any reading.")
@@ -56,7 +55,8 @@ def _record(lines: Lines, row: Line) -> list[float]:
     if clock is None or not row.values:
         raise lines.unexpected(row, "a record")
     after = row.fields[clock + 1 :]
-    after = after[after[:1] in (["AM"], ["PM"]) :]
+    if after[:1] in (["AM"], ["PM"]):
+        del after[0]
     measured = Line(row.number, row.text, after[:4], "").values
     # The command file's name, which may be blank or a number, stands before the coordinates.
     tail = after[4:]
