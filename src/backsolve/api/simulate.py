@@ -73,7 +73,7 @@ def simulate(
 
     silent = re.fullmatch(r"0\.?0*%?", str(noise)) is not None
     error = USUAL_NOISE[survey.kind] if noise is None or silent else noise
-    Margin.parse(error, "noise")
+    Margin.parse(error, "noise")  # to refuse it before the work, not after
     earth.check_bodies()
     x_edges, depth_edges = earth.sharp_edges()
     grid = fine_grid(survey, earth.ground, x_edges=x_edges, depth_edges=depth_edges)

@@ -12,7 +12,7 @@ from backsolve.arrays import Floats
 from backsolve.errors import InputError
 from backsolve.imaging.grid import Grid
 from backsolve.imaging.history import History
-from backsolve.imaging.local.solver import Inversion
+from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.physics.base import Physics
 from backsolve.imaging.survey import Survey
 from backsolve.imaging.verdict import Verdict

@@ -9,14 +9,14 @@ import pytest
 SCRIPT = """
 import numpy as np
 from numba import njit
-from backsolve.imaging.physics.refraction.lanes import relax
-from backsolve.imaging.physics.resistivity.lanes import fill, load, store
+from backsolve.imaging.physics.lanes import fill, load, store
+from backsolve.imaging.physics.refraction.paths import _relax
 
 @njit(_nrt=False)
 def kernel(numbers, times):
     product = load(numbers, 1, 8, 32) * load(numbers, 3, 32, 32)
     store(numbers, 41, product - fill(np.float32(2), 32) + product)
-    relax(times, 0, 1, 0.5)
+    _relax(times, 0, 1, 0.5)
 
 numbers = np.arange(80, dtype=np.float32)
 times = np.random.default_rng(0).random((2, 16))

@@ -18,8 +18,6 @@ from backsolve.imaging.reciprocals import merge_reciprocals, twins_of
 from backsolve.imaging.survey import ErrorModel, Survey
 from backsolve.running.threads import with_one_blas_thread
 
-__all__ = ["Inversion", "invert_locally"]
-
 # Errors that Backsolve chose itself may be raised by at most this factor.
 ERROR_CEILING = 2.5
 # A fit this close is left as it is.
@@ -34,7 +32,7 @@ ROUGHNESS = {
 }
 
 
-class _Settled(Survey):
+class _Frozen(Survey):
     """A survey that nobody will edit. Reading its table afresh is a tenth of a small inversion."""
 
     @cached_property
@@ -50,7 +48,8 @@ class _Settled(Survey):
 def invert_locally(survey: Survey, *, start: Start = None, limits: Limits = None) -> Inversion:
     """start: a value, or a function of x and z. limits: (least, greatest). Both in user units."""
     bounds = log_limits(limits)
-    merged, rows = _merge(settled := _Settled(**vars(survey)))
+    frozen = _Frozen(**vars(survey))
+    merged, rows = _merge(frozen)
     physics_type = physics_of(survey)
     grid = physics_type.choose_grid(merged)
     physics, quick = physics_type(merged, grid), physics_type(merged, grid, draft=True)
@@ -61,15 +60,14 @@ def invert_locally(survey: Survey, *, start: Start = None, limits: Limits = None
     smoothing, values = _converge(descent, Misfit(physics, observed, 1 / errors))
 
     predicted = np.where(rows >= 0, values[rows], np.nan)
-    predicted *= _signs(settled) * _signs(merged)[rows]
-    readings, valid = survey.readings, settled.valid
+    predicted *= _signs(frozen) * _signs(merged)[rows]
+    readings, valid = survey.readings, frozen.valid
     residuals = ((readings["value"].to_numpy() - predicted) / readings["error"].to_numpy())[valid]
     rejected = np.zeros(len(valid), dtype=bool)
     rejected[valid] = wild(residuals)
     survey, factor = _raise_errors(survey, float(np.mean(residuals[~rejected[valid]] ** 2)))
-    weights = (
-        robust_weights((descent.misfit.observed - descent.response) / errors) / errors / factor
-    )
+    trust = robust_weights((descent.misfit.observed - descent.response) / errors)
+    weights = trust / errors / factor
     return Inversion(
         survey=survey,
         rejected=rejected,

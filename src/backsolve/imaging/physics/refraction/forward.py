@@ -12,8 +12,8 @@ from backsolve.imaging.grid import Grid
 from backsolve.imaging.physics.base import Jacobian, Physics
 from backsolve.imaging.physics.refraction import paths, spread
 from backsolve.imaging.physics.refraction.graph import build_graph
-from backsolve.imaging.physics.refraction.lanes import SHOTS_AT_ONCE
 from backsolve.imaging.physics.refraction.lattice import DRAFT, FINE, lay_lattice
+from backsolve.imaging.physics.refraction.paths import SHOTS_AT_ONCE
 from backsolve.imaging.physics.refraction.slowness import SlownessMap
 from backsolve.imaging.survey import REMOTE, Survey
 

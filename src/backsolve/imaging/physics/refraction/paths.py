@@ -3,14 +3,24 @@
 import numpy as np
 
 from backsolve.arrays import Floats, Integers
-from backsolve.imaging.physics.refraction.lanes import relax
+from backsolve.imaging.physics.lanes import fill, load, minimum, store
 from backsolve.running.kernels import njit
 
 # Three sweeps find nearly every ray, even one that sets off the wrong way and doubles back.
 SWEEPS = 3
+SHOTS_AT_ONCE = 16
 
 
-@njit(cache=True)
+@njit(inline="always")
+def _relax(times: Floats, node: int, neighbour: int, delay: float) -> None:
+    """``times[node] = minimum(times[node], times[neighbour] + delay)``, for all shots at once."""
+    lanes = SHOTS_AT_ONCE
+    offered = load(times, neighbour * lanes, lanes, lanes) + fill(delay, lanes)
+    store(times, node * lanes, minimum(offered, load(times, node * lanes, lanes, lanes)))
+
+
+# It allocates nothing, and counting references to `times` would triple its time.
+@njit(cache=True, _nrt=False)
 def sweep(
     first: Integers,
     starts: Integers,
@@ -29,12 +39,12 @@ def sweep(
             for k in range(bottom - top + 1):
                 node = bottom - k if back else top + k
                 for link in range(starts[2 * node + back], starts[2 * node + back + 1]):
-                    relax(times, node, neighbours[link], delays[edges[link]])
+                    _relax(times, node, neighbours[link], delays[edges[link]])
             # Then along the column the other way.
             for k in range(1, bottom - top + 1):
                 node = top + k if back else bottom - k
                 link = starts[2 * node + 1 - back]
-                relax(times, node, neighbours[link], delays[edges[link]])
+                _relax(times, node, neighbours[link], delays[edges[link]])
 
 
 @njit(cache=True)

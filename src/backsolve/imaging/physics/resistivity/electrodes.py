@@ -25,7 +25,7 @@ def term_distances(survey: Survey) -> Floats:
     return np.where(np.isnan(distances), np.inf, distances)
 
 
-def reciprocal(distances: Floats) -> Floats:
+def _one_over(distances: Floats) -> Floats:
     """1 / distance, and nothing for a term whose electrodes coincide."""
     return np.divide(1, distances, out=np.zeros_like(distances), where=distances > 0)
 
@@ -77,8 +77,8 @@ class Electrodes:
         pairs = np.where(present[..., None], pairs, spare[:, None]).clip(max=len(places) - 1)
         remote = (layout[:, _CURRENT] == REMOTE) | (layout[:, _POTENTIAL] == REMOTE)
         # A stand-in's term keeps its apparent resistivity and takes the true distance.
-        weights = _SIGNS * np.where(remote, distances * reciprocal(true), present)
-        uniform = reciprocal(np.where(remote, true, distances)) @ _SIGNS / (2 * np.pi)
+        weights = _SIGNS * np.where(remote, distances * _one_over(true), present)
+        uniform = _one_over(np.where(remote, true, distances)) @ _SIGNS / (2 * np.pi)
         return cls(places, pairs, weights, distances, uniform)
 
     @property

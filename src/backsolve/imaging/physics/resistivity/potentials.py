@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from backsolve.arrays import Floats, Integers
-from backsolve.imaging.physics.resistivity.lanes import fill, load, store
+from backsolve.imaging.physics.lanes import fill, load, store
 from backsolve.running.kernels import njit
 
 PANEL = 16  # sources that are solved together

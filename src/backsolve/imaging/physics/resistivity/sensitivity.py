@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backsolve.arrays import Floats, Integers
-from backsolve.imaging.physics.resistivity.lanes import fill, load, store
+from backsolve.imaging.physics.lanes import fill, load, store
 from backsolve.imaging.physics.resistivity.potentials import PANEL
 from backsolve.running.kernels import njit
 

@@ -72,6 +72,14 @@ def _fill(typing, number, width):
     return Lanes(number, width.literal_value)(number, width), build
 
 
+@intrinsic
+def _minimum(typing, left, right):
+    def build(context, builder, signature, values):
+        return builder.select(builder.fcmp_ordered("<", *values), *values)
+
+    return left(left, right), build
+
+
 def _define(operation, instruction):
     @intrinsic
     def apply(typing, left, right):
@@ -95,3 +103,4 @@ _define(operator.mul, "fmul")
 load: Callable[..., Any] = _load
 store: Callable[..., None] = _store
 fill: Callable[..., Any] = _fill
+minimum: Callable[..., Any] = _minimum
