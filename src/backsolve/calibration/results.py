@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
+from backsolve.arrays import Flags, Floats
 from backsolve.calibration.agents.base import Agent, Finding
 from backsolve.calibration.case import Case
 from backsolve.calibration.cases import Cohort
@@ -28,6 +29,15 @@ class CaseFit:
     finding: Finding | None = None
     failures: tuple[Run, ...] = ()
     remark: str = ""
+
+    @property
+    def why_unfitted(self) -> str:
+        """For a case without a finding."""
+        return self.failures[-1].failure if self.failures else self.case.lacking or self.remark
+
+
+def is_on_a_bound(points: Floats) -> Flags:
+    return np.abs(points - 0.5) > 0.5 - ON_A_BOUND
 
 
 @dataclass(eq=False, repr=False)
@@ -103,8 +113,7 @@ class Fits:
     def _row(self, fit: CaseFit) -> dict[str, Any]:
         row: dict[str, Any] = {"case": fit.case.name, "status": fit.status, "runs": fit.runs}
         if fit.finding is None:
-            why = fit.failures[-1].failure if fit.failures else fit.case.lacking
-            return row | {"note": why or fit.remark}
+            return row | {"note": fit.why_unfitted}
         best, box = fit.finding.best, self.problem.box
         misfits = fit.case.misfits(best.outputs)
         row |= {"misfit": np.sqrt(np.mean(misfits**2)), "worst_misfit": misfits.max()}
@@ -117,10 +126,9 @@ class Fits:
     def _note(self, finding: Finding) -> str:
         box = self.problem.box
         names = np.array(box.names)
-        on_bound = np.abs(finding.best.point - 0.5) > 0.5 - ON_A_BOUND
         flags = {
             "not determined by these measurements": finding.undetermined,
-            "on a bound": on_bound,
+            "on a bound": is_on_a_bound(finding.best.point),
         }
         notes = [f"{text}: {', '.join(names[flag])}" for text, flag in flags.items() if flag.any()]
         for rival in finding.rivals:

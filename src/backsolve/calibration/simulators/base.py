@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 
 from backsolve.arrays import Floats
 
+# How a failed run's reason ends, before the name of its folder.
+FILES_KEPT = "its files are in"
+
 
 class RunFailed(Exception):
     """A run gave nothing usable. The message is the whole reason."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from backsolve.calibration.simulators.base import BadOutput, RunFailed, Simulator
+from backsolve.calibration.simulators.base import FILES_KEPT, BadOutput, RunFailed, Simulator
 from backsolve.calibration.simulators.output_file import STDOUT, OutputFile, Texts
 from backsolve.calibration.simulators.template import fill
 from backsolve.errors import JobError
@@ -72,7 +72,7 @@ class Command(Simulator):
             except BadOutput as error:
                 raise BadOutput(faults.get(error.missing, str(error))) from None
         except Exception as error:
-            error.add_note(f"its files are in {folder}")
+            error.add_note(f"{FILES_KEPT} {folder}")
             raise
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -89,8 +89,8 @@ def _curve_sheets(fits: Fits) -> dict[str, Sheet]:
         chosen = examples(cases, max(3, (4 if wide else MOST_PANELS) // len(outputs)))
         chosen = cases if len(chosen) == len(cases) else chosen
         panels = [partial(single.curve, fits, fit.case.name, output) for fit in chosen]
-        columns = 1 if wide else 2 if len(chosen) in (2, 4) else 3
-        sheets[output] = Sheet(panels, 2.2 if len(cases) == 1 else 1.05, columns)
+        columns = 2 if len(chosen) in (2, 4) else 3
+        sheets[output] = Sheet(panels, 2.2 if len(cases) == 1 else 1.05, 1 if wide else columns)
     return sheets
 
 

@@ -8,8 +8,10 @@ import numpy as np
 from markupsafe import Markup
 
 from backsolve.arrays import Flags
-from backsolve.calibration.results import ON_A_BOUND, CaseFit, Fits
+from backsolve.calibration.problem import SUFFIXES
+from backsolve.calibration.results import CaseFit, Fits, is_on_a_bound
 from backsolve.calibration.run import Run
+from backsolve.calibration.simulators.base import FILES_KEPT
 from backsolve.reporting.fits.cohort import comparison, measured_outputs
 from backsolve.reporting.page import Table, breakable, status_cell
 from backsolve.reporting.wording import counted, hundredths, listed, number, shortened
@@ -28,7 +30,7 @@ def undetermined(fits: Fits) -> Flags:
 
 def on_a_bound(fits: Fits) -> Flags:
     points = [fit.finding.best.point for fit in fits.cases if fit.finding]
-    return np.abs(np.reshape(points, (-1, len(fits.problem.box))) - 0.5) > 0.5 - ON_A_BOUND
+    return is_on_a_bound(np.reshape(points, (-1, len(fits.problem.box))))
 
 
 def targets(fits: Fits) -> Table:
@@ -81,7 +83,7 @@ def failures(fits: Fits) -> Table:
     for fit in fits.cases:
         for run in fit.failures:
             # Each run of a program has its own folder, which failures.csv gives.
-            reason = run.failure.partition("; its files are in ")[0]
+            reason = run.failure.partition(f"; {FILES_KEPT}")[0]
             groups[reason].append((fit.case.name, run))
     rows, box = [], fits.problem.box
     for reason in sorted(groups, key=lambda reason: -len(groups[reason]))[:MOST_REASONS]:
@@ -98,7 +100,7 @@ def cases(fits: Fits, most: int = MOST_ROWS) -> Table:
     table = fits.table.reset_index(drop=True)
     if len(table) > most:
         table = table.iloc[np.argsort((table["status"] == "met").to_numpy(), kind="stable")[:most]]
-    values = np.stack([table[[f"{n}{end}" for n in names]] for end in ("", "_low", "_high")], -1)
+    values = np.stack([table[[f"{n}{end}" for n in names]] for end in SUFFIXES], -1)
     rows = []
     for row, numbers in zip(table.index, values.astype(float).tolist(), strict=True):
         fit = fits.cases[row]
@@ -117,7 +119,7 @@ def cases(fits: Fits, most: int = MOST_ROWS) -> Table:
 def _outcome(fit: CaseFit) -> tuple[str, str]:
     """The worst misfit and a note."""
     if fit.finding is None:
-        return "", fit.failures[-1].failure if fit.failures else fit.case.lacking or fit.remark
+        return "", fit.why_unfitted
     misfits = fit.case.misfits(fit.finding.best.outputs)
     missed = list(compress(fit.case.targets, misfits > 1))
     notes = [f"misses {listed(missed, 3)}"] if missed else []
