@@ -87,11 +87,11 @@ def sections(survey):
         outcome = run(
             site, first, policy(first, lore.values, readings=site.readings, budget=BUDGET)
         )
-        yield name, finish(inversion, site, Blend.of(site, outcome, lore))
+        yield name, finish(inversion, site, Blend.of(inversion, site, outcome, lore))
     outcome = run(
         site, first, Structural(first, lore.values, readings=site.readings, budget=BUDGET)
     )
-    blend = Blend.of(site, outcome, lore)
+    blend = Blend.of(inversion, site, outcome, lore)
     likeliest = min(outcome.candidates, key=lambda candidate: candidate.cost).spread_out(site)[0]
     yield (
         "learned moves, likeliest earth only",

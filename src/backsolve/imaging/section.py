@@ -21,7 +21,7 @@ DEVIATIONS_FOR_90_PERCENT = 1.645
 SEEN = 0.5
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Section:
     """Resistivity in ohm m, or velocity in m/s, under a line. z is elevation throughout.
 
@@ -30,13 +30,13 @@ class Section:
     finer: the grid of both, if it is not the local inversion's.
     """
 
-    inversion: Inversion = field(repr=False)
-    model: Floats = field(repr=False)
+    inversion: Inversion
+    model: Floats
     method: str = "local"
-    band: tuple[Floats, Floats] | None = field(default=None, repr=False)
-    history: History | None = field(default=None, repr=False)
-    finer: Grid | None = field(default=None, repr=False)
-    settings: dict[str, Any] = field(default_factory=dict, repr=False)
+    band: tuple[Floats, Floats] | None = None
+    history: History | None = None
+    finer: Grid | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def survey(self) -> Survey:
@@ -77,10 +77,28 @@ class Section:
     @cached_property
     def visibility(self) -> Floats:
         """Per cell, from 1 to 0. Under 0.5 the readings do not see the ground."""
-        if self.finer is None:
-            return self.inversion.visibility()
-        x, depth = self.finer.x[:, None], self.finer.depth[None]
-        return self.plain.grid.interpolate(self.plain.visibility, x, depth).ravel()
+        if self.finer is not None:
+            x, depth = self.finer.x[:, None], self.finer.depth[None]
+            return self.plain.grid.interpolate(self.plain.visibility, x, depth).ravel()
+        # Little current enters resistive rock, yet well within reach it is seen to be there.
+        reach = self.physics.reach()[:, None]
+        floor = np.isfinite(reach) * 1.5 * (1 - self.grid.depth / reach)
+        return np.maximum(self.inversion.visibility(), floor.clip(0, 1).ravel())
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how the file was understood, and of the result."""
+        notes = list(self.survey.notes)
+        if self.method == "search" and self.model is self.inversion.model:
+            notes.append("No sharper earth fitted the readings, so this is the plain inversion.")
+        if self.status == "stalled" and np.isin(self.inversion.model, self.inversion.limits).any():
+            notes.append("Cells are held at your limits, which may be why the readings do not fit.")
+        return notes
+
+    def __repr__(self) -> str:
+        return (
+            f"<Section of {self.survey.name}: {self.method}, {self.status}, chi2 {self.chi2:.3g}>"
+        )
 
     def sample(self, x: ArrayLike, z: ArrayLike) -> Floats:
         """The value at each point: NaN above the ground and beyond the section's ends."""
@@ -93,8 +111,18 @@ class Section:
 
     def predict(self, survey: Survey) -> Floats:
         """What each reading of a survey on this line would be, in the unit of its `value`."""
+        if not isinstance(survey, Survey):
+            raise InputError(f"predict: got {survey!r}. Give a survey, as from read_survey.")
         if survey.kind != self.survey.kind:
             raise InputError(f"a {self.survey.kind} section cannot predict a {survey.kind} survey.")
+        if survey.readings.empty:
+            return np.empty(0)
+        x, (start, end) = survey.stations[:, 0], self.grid.x_edges[[0, -1]]
+        if x.max() < start or x.min() > end:
+            raise InputError(
+                f"predict: {survey.name} lies from x = {x.min():g} to {x.max():g} m, but the "
+                f"section from {start:g} to {end:g} m. Give both the same origin."
+            )
         return type(self.physics)(survey, self.grid).predict(self.model)
 
     def depth_to(self, value: float) -> pd.DataFrame:
@@ -156,7 +184,7 @@ class Section:
             "depth_of_investigation_m": float(seen_depths.max()),
             "cells": self.grid.size,
             "forward_solves": self.inversion.solves + (self.history.solves if self.history else 0),
-            "notes": list(survey.notes),
+            "notes": self.notes,
             "settings": self.settings,
         }
 

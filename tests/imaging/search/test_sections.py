@@ -1,11 +1,12 @@
 """What the search makes of earths whose truth is known."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from backsolve import Body, Earth, Layer, invert, read_survey, simulate
+from backsolve import Body, Earth, InputError, Layer, invert, read_survey, simulate
 from backsolve.imaging.search import windows
 from backsolve.imaging.synthetic import judged_points
 
@@ -122,3 +123,40 @@ def test_the_slabs_of_an_independent_solver(public_data):
     section = invert(read_survey(public_data / "earths" / "slabs.dat"))
     upper, gap, lower = section.sample(275, [-9, -18.5, -37])
     assert min(upper, lower) / gap >= 5 and section.chi2 <= 1.15
+
+
+@pytest.fixture(scope="module")
+def shallow_rock():
+    earth = Earth([Layer(40, thickness=3), Layer(400)])
+    return simulate(earth, array="wenner", stations=14)
+
+
+def test_a_search_that_tried_nothing_is_no_surer_than_the_local_inversion(shallow_rock):
+    section = invert(shallow_rock, budget=1)
+    own, plain = (np.ptp(np.log(s.bounds(13, -6))) for s in (section, section.plain))
+    assert own >= 0.98 * plain
+
+
+def test_resistive_rock_within_reach_counts_as_seen(shallow_rock):
+    assert invert(shallow_rock, method="local").summary()["depth_of_investigation_m"] > 3.5
+
+
+def test_a_stall_against_the_limits_names_them(shallow_rock):
+    section = invert(shallow_rock, limits=(60, 200), budget=20)
+    assert section.status == "stalled" and "your limits" in section.summary()["notes"][-1]
+
+
+def test_the_search_never_loses_a_fit_that_the_plain_inversion_had():
+    survey = simulate(Earth([Layer(40, thickness=3), Layer(400)]), stations=14)
+    survey.readings.loc[(survey.layout[:, 2:] == 6).any(axis=1), ["value", "error"]] *= 4
+    section = invert(survey, budget=120)
+    assert section.status == section.plain.status == "fitted"
+
+
+def test_predict_refuses_what_is_not_on_the_line(found):
+    survey = found.survey
+    assert len(found.predict(survey.take([]))) == 0
+    with pytest.raises(InputError, match="same origin"):
+        found.predict(replace(survey, stations=survey.stations + np.array([5000, 0])))
+    with pytest.raises(InputError, match="read_survey"):
+        found.predict("line.dat")

@@ -8,16 +8,22 @@ import numpy as np
 from backsolve.arrays import Floats
 from backsolve.imaging.grid import Grid
 from backsolve.imaging.history import History
+from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.search.band import reaches
 from backsolve.imaging.search.ensemble import Ensemble
 from backsolve.imaging.search.loop import Outcome
 from backsolve.imaging.search.lore import Lore
+from backsolve.imaging.search.mosaic import Mosaic
 from backsolve.imaging.search.site import Site
 from backsolve.imaging.search.trust import trust
+from backsolve.imaging.section import DEVIATIONS_FOR_90_PERCENT
 
 # A blend may fit this much worse than its earths do, but no worse than both the plain inversion
 # and this chi².
 SLACK, GOOD_CHI2 = 1.06, 1.1
+# Mosaics all share one blur and seem to agree. Past this share of the trust, the bounds widen
+# towards the local inversion's.
+FEW_MOSAICS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +41,21 @@ class Blend:
     history: History
 
     @classmethod
-    def of(cls, site: Site, outcome: Outcome, lore: Lore) -> Self:
+    def of(cls, inversion: Inversion, site: Site, outcome: Outcome, lore: Lore) -> Self:
         ensemble = Ensemble.of(site, outcome.candidates)
         shares, chi2 = trust(ensemble.record, lore.trust), ensemble.record.chi2
+        down_and_up = reaches(ensemble, shares, lore.band)
+        cells = shares @ [isinstance(candidate.earth, Mosaic) for candidate in outcome.candidates]
+        if cells > FEW_MOSAICS:
+            linearised = DEVIATIONS_FOR_90_PERCENT * site.refined(inversion.deviation())
+            down_and_up = np.maximum(
+                down_and_up, linearised * np.interp(cells, [FEW_MOSAICS, 1], [0, 1])
+            )
         return cls(
             site.fine_canvas.grid,
             shares @ ensemble.means,
             ensemble.visibility,
-            reaches(ensemble, shares, lore.band),
+            down_and_up,
             min(SLACK * np.exp(shares @ np.log(chi2 + 1e-9)), max(chi2[0], GOOD_CHI2)),
             outcome.history,
         )

@@ -12,7 +12,7 @@ from backsolve.imaging.grid import Grid
 from backsolve.imaging.local.inversion import Inversion
 from backsolve.imaging.local.solver import invert_locally
 from backsolve.imaging.search import windows
-from backsolve.imaging.search.blend import Blend
+from backsolve.imaging.search.blend import SLACK, Blend
 from backsolve.imaging.search.candidate import Candidate
 from backsolve.imaging.search.loop import Order, Workers, carry_out, run_loop
 from backsolve.imaging.search.lore import Lore
@@ -60,18 +60,28 @@ def search(
                 blends.append(blend)
                 progress.advance()
         return finish(inversion, site, windows.join(site, blends))
-    return finish(inversion, site, _search_line(site, budget, placement, seed, show))
+    return finish(inversion, site, _search_line(inversion, site, budget, placement, seed, show))
 
 
 def finish(inversion: Inversion, site: Site, blend: Blend) -> Section:
+    """The polished blend, or the plain inversion if only that explains the readings."""
     model, solves = polish(site, blend.model, blend.reaches.sum(axis=0), blend.chi2)
     band = model - blend.reaches[0], model + blend.reaches[1]
     history = replace(blend.history, other_solves=blend.history.other_solves + solves)
-    return Section(inversion, model, "search", band, history, blend.grid)
+    found = Section(inversion, model, "search", band, history, blend.grid)
+    plain = found.plain
+    if found.status == "fitted" or (plain.status == "stalled" and found.chi2 < SLACK * plain.chi2):
+        return found
+    return Section(inversion, inversion.model, "search", history=history)
 
 
 def _search_line(
-    site: Site, budget: int | None, placement: Placement, seed: int, show: bool
+    inversion: Inversion,
+    site: Site,
+    budget: int | None,
+    placement: Placement,
+    seed: int,
+    show: bool,
 ) -> Blend:
     budget = _usual_budget(site) if budget is None else budget
     first, lore = Candidate.plain(site), Lore.read()
@@ -80,14 +90,15 @@ def _search_line(
         policy.patience = 0
     with _workers(site, placement, budget, show) as workers:
         outcome = run_loop(first, policy, workers, budget=budget, rng=np.random.default_rng(seed))
-    return Blend.of(site, outcome, lore)
+    return Blend.of(inversion, site, outcome, lore)
 
 
 @with_one_blas_thread
 def _search_piece(
     invert: Callable[[Survey], Inversion], budget: int | None, seed: int, piece: Survey
 ) -> Blend:
-    return _search_line(Site.of(invert(piece)), budget, Placement(), seed, show=False)
+    inversion = invert(piece)
+    return _search_line(inversion, Site.of(inversion), budget, Placement(), seed, show=False)
 
 
 def _sample(grid: Grid, model: Floats, x: Floats, z: Floats) -> Floats:
