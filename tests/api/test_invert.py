@@ -159,3 +159,9 @@ def test_lines_on_a_dask_cluster(lines, tmp_path):
     assert summary["statuses"]["fitted"] == 2
     model = pd.read_csv(tmp_path / "line100/model.csv")
     np.testing.assert_allclose(model["value"], np.exp(invert(lines[1], method="local").model))
+
+
+def test_a_budget_too_small_for_one_round_still_gives_a_report(lines, tmp_path):
+    section = invert(lines[0], method="perturb", budget=2, out=tmp_path)
+    assert not section.history.trials
+    assert "It tried 0 models" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
 from typing import Any, TypeAlias
 
 from backsolve import limits
@@ -58,6 +59,7 @@ class Problem:
         if self.model is None:
             object.__setattr__(self, "model", no_model)
         self._check_parts()
+        self._check_noise()
         self._check_names()
         written = {
             name: given if isinstance(given, Tolerance) else Tolerance(given)
@@ -100,14 +102,21 @@ class Problem:
         limits.OUTPUTS.check(len(self.tolerances), "tolerances")
         if not self.tolerances:
             raise InputError("tolerances: none given. Name each output that may be a target.")
+
+    def _check_noise(self) -> None:
         if not isinstance(self.noise or {}, Mapping):
             example = {next(iter(self.tolerances)): self.noise}
             raise InputError(
                 f"noise: got {self.noise!r:.60}. Give it per output, as {example!r:.80}."
             )
-        for name in self.noise or {}:
+        for name, noise in (self.noise or {}).items():
             if name not in self.tolerances:
                 raise InputError(f'noise "{name}": no such output. Give it a tolerance too.')
+            if not isinstance(noise, Real | str | None):
+                raise InputError(
+                    f'noise "{name}": got {noise!r:.60}. Give one number, "estimate", or the name '
+                    "of a column of the cases that holds the error bars."
+                )
 
     def _check_names(self) -> None:
         columns = [

@@ -52,10 +52,20 @@ def run_model(problem: Problem, case: Case, point: Floats) -> Run:
 
 
 def model_inputs(case: Case) -> dict[str, Any]:
-    """A copy, because models do write into the arrays that they are given."""
+    """A copy, because models do write into the arrays and lists that they are given."""
     inputs = case.inputs.copy()
-    inputs.update({k: v.copy() for k, v in inputs.items() if isinstance(v, np.ndarray)})
+    inputs.update({name: _copied(value) for name, value in inputs.items()})
     return inputs
+
+
+def _copied(value: Any) -> Any:
+    """Plain data only. Any other object, such as a solver, may be huge or refuse to be copied."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_copied, value))
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    # Arrays and tables, told without loading pandas in every worker.
+    return value.copy() if hasattr(value, "__array__") and hasattr(value, "copy") else value
 
 
 def reason(error: BaseException) -> str:

@@ -162,3 +162,23 @@ def test_a_fit_says_why_it_resumes_nothing(bowl, problem_of, cohort, tmp_path, c
     assert "afresh" not in capsys.readouterr().err
     backsolve.fit(problem, [{**case, "site": "north"} for case in cases], out=tmp_path)
     assert "all are fitted afresh" in capsys.readouterr().err
+
+
+def test_what_a_model_writes_into_its_case_reaches_no_later_run():
+    def model(params, case):
+        case["doses"].append(1)
+        case["tank"]["levels"][0] += 1
+        case["log"]["flow"] *= 2
+        extra = len(case["doses"]) + case["tank"]["levels"][0] + case["log"]["flow"].sum()
+        return {"y": params["k"] + extra}
+
+    log = pd.DataFrame({"flow": [1.0]})
+    case = {"y": 7, "doses": [], "tank": {"levels": np.zeros(1)}, "log": log}
+    problem = backsolve.Problem(model, {"k": backsolve.Parameter(0, 10)}, {"y": 0.01})
+    assert backsolve.fit(problem, [case]).table.k[0] == pytest.approx(3, abs=0.01)
+    assert (case["doses"], case["tank"]["levels"][0], log.flow[0]) == ([], 0, 1)
+
+
+def test_error_bars_given_in_place_of_their_column_are_refused():
+    with pytest.raises(backsolve.InputError, match="name of a column"):
+        backsolve.Problem(None, {"k": backsolve.Parameter(0, 1)}, {"y": 1}, noise={"y": [1, 2]})

@@ -1,7 +1,5 @@
 """Figures of one case."""
 
-from copy import deepcopy
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,6 +8,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from backsolve.calibration.agents.base import Finding
 from backsolve.calibration.case import Case
 from backsolve.calibration.results import CaseFit, Fits
+from backsolve.calibration.run import model_inputs
 from backsolve.errors import InputError
 from backsolve.reporting import style
 from backsolve.reporting.fits.cohort import LONGEST_NAME, check_name
@@ -56,7 +55,7 @@ def illustration(fits: Fits, case: str, *, ax: Axes | None = None) -> Axes:
     ax = style.given_or_new(ax)
     ax.set_title(_title(fit))
     params = fits.problem.box.named(finding.best.point)
-    fits.problem.illustrate(ax, params, deepcopy(fit.case.inputs))
+    fits.problem.illustrate(ax, params, model_inputs(fit.case))
     return ax
 
 

@@ -47,6 +47,8 @@ def q_table(section: Section, *, ax: Axes | None = None) -> Axes:
     """
     history, ax = _history_of(section), style.given_or_new(ax, (9, 4))
     values, (states, moves) = history.q_values, history.q_values.shape
+    if not values.size:  # the budget did not allow one round
+        return ax
     cells = ax.imshow(values.T, cmap=SHADES, aspect="auto", interpolation="none")
     preferring = np.flatnonzero((values == values.max(axis=1, keepdims=True)).sum(axis=1) == 1)
     best = values.argmax(axis=1)[preferring]
