@@ -34,7 +34,9 @@ class Misfit:
         else:
             _scale_rows(jacobian, weights)
             if jacobian.shape[0] * jacobian.shape[1] <= LARGEST_DENSE:
-                jacobian = jacobian.astype(np.float32).toarray()
+                # The array's own `astype` would first sort every row.
+                jacobian.data = jacobian.data.astype(np.float32, copy=False)
+                jacobian = jacobian.toarray()
         return self.weights * (self.observed - response), jacobian
 
 
