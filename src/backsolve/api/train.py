@@ -66,7 +66,7 @@ def train(
             if (training_folder(out) / "summary.json").is_file() and (saved := checkpoint.load()):
                 say(f"{out} has had this training already.")
                 return saved[0]
-        rounds = agent.lessons(problem, examples, runs, np.random.default_rng(seed))
+        rounds = agent.lessons(examples, runs, np.random.default_rng(seed))
         job = Training(problem, agent, rounds, runs, workspace.journal)
         _spend(job, placement, workspace)
         if checkpoint and workspace.folder:

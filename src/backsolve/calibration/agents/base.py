@@ -71,6 +71,9 @@ class Agent(ABC):
         """An agent that knows nothing yet. It must not run the model."""
         self.outline = outline_of(problem)
 
+    def __repr__(self) -> str:
+        return f"<{self.method} agent for {self.outline['name']}>"
+
     def state(self) -> State:
         """All that has been learned: numeric arrays and JSON values, in dicts and lists."""
         raise NotImplementedError
@@ -114,7 +117,7 @@ class Agent(ABC):
 
     @abstractmethod
     def lessons(
-        self, problem: Problem, cases: Sequence[Case], runs: int, rng: np.random.Generator
+        self, cases: Sequence[Case], runs: int, rng: np.random.Generator
     ) -> Iterator[list[Episode]]:
         """Training, as rounds of episodes that propose at most `runs` points between them.
 

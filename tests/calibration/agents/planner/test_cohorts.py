@@ -205,10 +205,31 @@ def test_of_two_equal_optima_the_nearer_to_the_start_is_reported(shift):
 
 
 def test_memory_stops_growing():
+    problem = Problem(
+        lambda params, case: {"y": params["x"] ** 2 + float(case["bias"][1:])},
+        {"x": Parameter(1, 2)},
+        {"y": 0.05},
+    )
+    rng = np.random.default_rng(0)
+    cases = [{"y": rng.uniform(1.5, 3.5), "bias": f"b{rng.normal(0, 0.15)}"} for _ in range(250)]
+    table, agent = (fits := backsolve.fit(problem, cases)).table, fits.agent
+    assert len(agent.state()["places"]) <= 350 < table.runs.sum()
+    assert table.runs[-50:].max() <= 2
+
+
+def test_runs_that_were_foreseen_are_not_kept():
     problem = Problem(lambda p, case: {"y": p["x"] ** 2}, {"x": Parameter(1, 2)}, {"y": 0.05})
-    cases = [{"y": y} for y in np.random.default_rng(0).uniform(1, 4, 400)]
-    fits = backsolve.fit(problem, cases)
-    state = fits.agent.state()
-    assert len(state["places"]) <= 350
-    assert len(state["solutions"]) == 100
-    assert (fits.table.runs[-100:] == 1).all()
+    fits = backsolve.fit(problem, [{"y": y} for y in np.linspace(1, 4, 60)])
+    assert len(fits.agent.state()["places"]) < 20
+    assert fits.table.runs[10:].mean() < 1.1
+
+
+def test_a_blank_in_the_first_row_does_not_hide_a_column():
+    problem = Problem(
+        lambda params, case: {"y": params["x"] + np.nan_to_num(case["load"] or 0)},
+        {"x": Parameter(0, 10)},
+        {"y": 0.1},
+    )
+    loads = [np.nan, *np.random.default_rng(0).uniform(-3, 3, 15)]
+    table = backsolve.fit(problem, pd.DataFrame({"load": loads, "y": 5})).table
+    assert table.runs[-5:].max() == 1

@@ -10,17 +10,17 @@ from scipy.stats import truncnorm
 
 import backsolve
 from backsolve import Parameter, Problem
+from backsolve.calibration.agents.inference.coordinates import Coordinates
+from backsolve.calibration.agents.inference.information import information, noise_weights
+from backsolve.calibration.agents.inference.intervals import intervals
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner import hazards
 from backsolve.calibration.agents.planner.chart import Chart
-from backsolve.calibration.agents.planner.coordinates import Coordinates
 from backsolve.calibration.agents.planner.forecast import Forecast
-from backsolve.calibration.agents.planner.information import information, noise_weights
-from backsolve.calibration.agents.planner.intervals import intervals
 from backsolve.calibration.agents.planner.kernel import Kernel
 from backsolve.calibration.agents.planner.objective import Objective
 from backsolve.calibration.agents.planner.planning import Region, plan
 from backsolve.calibration.agents.planner.taylor import Taylor, usual_logs
-from backsolve.calibration.agents.planner.trail import Trail
 from backsolve.calibration.agents.planner.tuning import Evidence, usual_kernel
 from backsolve.calibration.cases import read_cohort
 from backsolve.calibration.run import run_model

@@ -153,3 +153,21 @@ def test_intervals_match_the_textbook_ones(optimum):
     spreads = np.sqrt(variance * np.linalg.inv(optimum.jac.T @ optimum.jac).diagonal())
     widths = [row[f"{name}_high"] - row[f"{name}_low"] for name in DECAY]
     np.testing.assert_allclose(widths, 2 * 1.687 * spreads, rtol=0.1)  # Student's t for 37
+
+
+def test_a_search_slides_along_the_edge_of_where_the_model_runs():
+    def growth(saving, share):
+        if saving > 0.45:
+            raise ValueError("no steady state")
+        return {"capital": saving / 0.06, "output": (saving / 0.06) ** (share / (1 - share))}
+
+    parameters = {"saving": Parameter(0.05, 0.9), "share": Parameter(0.1, 0.6)}
+    tolerances, targets = {"capital": 0.05, "output": "1%"}, {"capital": 20, "output": 50}
+    row = fit_one(growth, parameters, tolerances, targets)
+    assert row.status == "closest"
+    assert (row.saving, row.share) == pytest.approx((0.45, 0.6), rel=0.01)
+
+
+def test_inputs_of_any_shape_are_left_to_the_model():
+    case = {"y": MEASURED, "doses": [[0, 100], [12]], "labels": ["a"] * len(TIMES)}
+    assert fit_one(decay, DECAY, {"y": 0.5}, case, goal="met").status == "met"

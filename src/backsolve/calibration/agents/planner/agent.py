@@ -8,6 +8,7 @@ from backsolve.calibration.agents.base import Agent, Episode, Goal, State
 from backsolve.calibration.agents.planner.knowledge import Knowledge
 from backsolve.calibration.agents.planner.lessons import lessons
 from backsolve.calibration.agents.planner.search import Search
+from backsolve.calibration.agents.planner.shared import MOST_MEMORIES
 from backsolve.calibration.agents.planner.state import restore, state_of
 from backsolve.calibration.case import Case
 from backsolve.calibration.problem import Problem
@@ -34,9 +35,9 @@ class Planner(Agent):
         return Search(self.knowledge, case, setting, rng, goal=goal, budget=budget)
 
     def default_training_runs(self) -> int:
-        return 50 * self.knowledge.coordinates.size
+        return min(50 * self.knowledge.coordinates.size, MOST_MEMORIES)
 
     def lessons(
-        self, problem: Problem, cases: Sequence[Case], runs: int, rng: np.random.Generator
+        self, cases: Sequence[Case], runs: int, rng: np.random.Generator
     ) -> Iterator[list[Episode]]:
         return lessons(self.knowledge, cases, runs, rng)

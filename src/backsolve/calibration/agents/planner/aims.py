@@ -3,9 +3,9 @@
 import numpy as np
 
 from backsolve.calibration.agents.base import Goal
-from backsolve.calibration.agents.planner.coordinates import Coordinates
+from backsolve.calibration.agents.inference.coordinates import Coordinates
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.objective import Objective
-from backsolve.calibration.agents.planner.trail import Trail
 
 # The cost, in squared tolerances, of straying from the start by the box's whole width.
 PULL = 0.5

@@ -49,10 +49,11 @@ class Basins:
         return objective.of_run(index) < factor * (objective.of_run(best) + negligible)
 
     def near_ties(self) -> list[int]:
-        """The optima that are nearer the start than the best, and may yet prove to fit as well."""
+        """Up to two optima that are nearer the start than the best, and may prove as good."""
         limit = self.aims.from_start(self.best) - 0.01
         nearer = [index for index in self.optima if self.aims.from_start(index) < limit]
-        return [index for index in nearer if self.is_within(index, 1 + 0.02)]
+        ties = [index for index in nearer if self.is_within(index, 1.02)]
+        return sorted(ties, key=self.aims.from_start)[:2]
 
     def holds(self, index: int) -> bool:
         return self._twin(self.trail.places[index], self.trail.misses[index]) is not None

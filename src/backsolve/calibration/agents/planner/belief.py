@@ -5,6 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from backsolve.arrays import Floats, Integers
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.algebra import compressed
 from backsolve.calibration.agents.planner.chart import Chart
 from backsolve.calibration.agents.planner.experience import Setting
@@ -12,7 +13,6 @@ from backsolve.calibration.agents.planner.forecast import Forecast
 from backsolve.calibration.agents.planner.local_model import LocalModel
 from backsolve.calibration.agents.planner.shared import SharedModel
 from backsolve.calibration.agents.planner.taylor import Taylor, usual_logs
-from backsolve.calibration.agents.planner.trail import Trail
 
 # A model of the case's misses over the whole box.
 Landscape: TypeAlias = Forecast | Chart
@@ -75,7 +75,7 @@ class Belief:
         return LocalModel(trail, centre, near, taylor, forecast)
 
     def slopes(self, index: int) -> Floats:
-        """The Jacobian at a run. Noise would swamp the short steps that a local model rests on."""
+        """The Jacobian at a run. Noise would swamp the short steps of a local model."""
         model = self.landscape().at if self.is_noisy else self.around(index)
         return model(self.trail.places[index])[1]
 

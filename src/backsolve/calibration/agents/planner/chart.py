@@ -3,9 +3,9 @@
 import numpy as np
 
 from backsolve.arrays import Floats
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.algebra import cholesky, compressed, solve, whiten
 from backsolve.calibration.agents.planner.kernel import Kernel
-from backsolve.calibration.agents.planner.trail import Trail
 from backsolve.calibration.agents.planner.tuning import Evidence, usual_kernel
 
 MOST_RUNS = 200

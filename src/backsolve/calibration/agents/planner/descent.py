@@ -92,8 +92,11 @@ class Descent:
             yield from self._try(probe, model, objective)
         elif not spent:
             index = yield from self._try(best.place, model, objective)
-            achieved = -np.inf if index is None else cost - objective.of_run(index)
-            self._resize(model, best.place - model.place, length, achieved / gain)
+            if index is None:
+                self._radius *= 0.8  # The fence does most of the work of keeping clear.
+            else:
+                achieved = cost - objective.of_run(index)
+                self._resize(model, best.place - model.place, length, achieved / gain)
             self._watch_for_snag(index, best, length)
         return probe is not None or not spent
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -42,8 +43,9 @@ class Experience:
 
     def setting(self, case: Case) -> Setting:
         if not self.settings_seen:
-            others = [n for n, v in case.inputs.items() if _is_number(v) and n != "case"]
-            others = [name for name in others if name not in self.fact_names]
+            # A blank in the first case may be a number in the others.
+            others = [n for n, v in case.inputs.items() if v is None or isinstance(v, Real)]
+            others = [name for name in others if name not in (*self.fact_names, "case")]
             self.fact_names = [*self.fact_names, *others[:MOST_FACTS]]
         values = [case.inputs.get(name) for name in self.fact_names]
         facts = np.array([value if _is_number(value) else np.nan for value in values], dtype=float)
@@ -54,10 +56,10 @@ class Experience:
     def axis(self, case: Case, length: int) -> Floats:
         """The times of an output: an input of its length that increases, or else 0, 1, 2..."""
         for values in (case.inputs.get(self.time or ""), *case.inputs.values()):
-            times = np.asarray(values if isinstance(values, np.ndarray | list | tuple) else ())
-            is_numeric = length > 1 and times.shape == (length,) and times.dtype.kind in "fiu"
-            if is_numeric and (times[1:] > times[:-1]).all():
-                return times.astype(float)
+            if length > 1 and _is_series(values, length):
+                times = np.array(values, dtype=float)
+                if np.isfinite(times).all() and (times[1:] > times[:-1]).all():
+                    return times
         return np.arange(length, dtype=float)
 
     def remember(self, case: Case, setting: Setting, place: Floats, run: Run) -> Memory:
@@ -79,6 +81,14 @@ class Experience:
 
 def thinned(length: int) -> slice:
     return slice(None, None, max(1, -(-length // MOST_CURVE_POINTS)))
+
+
+def _is_series(values: Any, length: int) -> bool:
+    if isinstance(values, np.ndarray):
+        return values.shape == (length,) and values.dtype.kind in "fiu"
+    return (
+        isinstance(values, list | tuple) and len(values) == length and all(map(_is_number, values))
+    )
 
 
 def _is_number(value: object) -> bool:

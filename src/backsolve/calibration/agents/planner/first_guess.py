@@ -9,7 +9,7 @@ from backsolve.calibration.agents.planner.knowledge import Knowledge
 from backsolve.calibration.agents.planner.objective import Objective
 from backsolve.calibration.agents.planner.planning import plan_freely
 
-PRECEDENTS = 48
+PRECEDENTS = 8
 MOST_PLANS = 3
 # The share of the differences between cases that is taken to follow no pattern seen so far.
 UNPATTERNED = 0.1
@@ -20,7 +20,8 @@ def first_guesses(knowledge: Knowledge, forecast: Forecast, objective: Objective
 
     In case the model fails there, it is followed by places on the way back, and then by those.
     """
-    candidates = np.vstack([knowledge.coordinates.start, _precedents(knowledge)])
+    alike = np.argsort(objective.costs(forecast.recalled(), forecast.places))[:PRECEDENTS]
+    candidates = np.vstack([knowledge.coordinates.start, forecast.places[alike]])
     failures = knowledge.places(knowledge.experience.failures)
     if (is_safe := hazards.looks_safe(candidates, forecast.places, failures)).any():
         candidates = candidates[is_safe]
@@ -40,13 +41,6 @@ def first_guesses(knowledge: Knowledge, forecast: Forecast, objective: Objective
             best = min(best, plan_freely(model, objective, origin), key=lambda p: p.cost)
     retreat = origins[0] + np.array([[1], [0.7], [0.4]]) * (best.place - origins[0])
     return np.vstack([retreat[hazards.looks_safe(retreat, forecast.places, failures)], origins])
-
-
-def _precedents(knowledge: Knowledge) -> Floats:
-    """The latest solutions, and enough other runs to make up their number."""
-    places, memories = knowledge.solutions[-PRECEDENTS:], knowledge.experience.memories
-    spread = np.linspace(0, len(memories) - 1, max(PRECEDENTS - len(places), 8)).astype(int)
-    return np.array([*places, *(memories[index].place for index in np.unique(spread))])
 
 
 def _discount(forecast: Forecast, objective: Objective, place: Floats) -> tuple[Floats, Floats]:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from backsolve.arrays import Floats
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.experience import Setting
 from backsolve.calibration.agents.planner.kernel import LEVEL_VARIANCE, matern
 from backsolve.calibration.agents.planner.reading import Reading
 from backsolve.calibration.agents.planner.shared import SharedModel
-from backsolve.calibration.agents.planner.trail import Trail
 
 MOST_CASES_COMPARED = 60
 
@@ -28,9 +28,7 @@ class Forecast:
 
         widths = [surface.weights.shape[1] for surface in surfaces]
         self._group = group = np.repeat(np.arange(len(surfaces)), widths)  # (c,)
-        weights = np.zeros((len(group), len(self._own)))
-        for surface, end, width in zip(surfaces, np.cumsum(widths), widths, strict=True):
-            weights[end - width : end, surface.rows] = surface.weights.T
+        weights = self._stacked([surface.weights for surface in surfaces])
         owned = weights * self._own
         bending = np.array([surface.kernel.bending for surface in surfaces]) ** 2
         slope = np.array([surface.kernel.slope for surface in surfaces])[group] ** 2
@@ -42,9 +40,9 @@ class Forecast:
         self._smooth = weights + own_bending * owned  # (c, r)
         self._offsets = own_offset * weights
         linear = ((weights + own_slope * owned) @ shared.inputs) * slope
-        self._slope = linear[:, :size]  # (c, n)
+        self._slope, self._by_facts = linear[:, :size], linear[:, size:]
         self._level = (LEVEL_VARIANCE * weights + own_offset * owned).sum(axis=1)
-        self._level += linear[:, size:] @ self._features - 0.5 * self._slope.sum(axis=1)
+        self._level += self._by_facts @ self._features - 0.5 * self._slope.sum(axis=1)
 
     @classmethod
     def of(cls, shared: SharedModel, setting: Setting, trail: Trail) -> "Forecast | None":
@@ -68,19 +66,36 @@ class Forecast:
             columns[:, members] += block @ self._smooth[members].T
         return self._reading.misses(columns)
 
+    def recalled(self) -> Floats:
+        """The misses (r, m) at `places`, roughly and quickly: those runs, moved to these facts."""
+        columns = self._stacked([surface.values for surface in self._surfaces]).T
+        facts = self._inputs[:, self.places.shape[1] :]
+        return self._reading.misses(columns + (self._features - facts) @ self._by_facts.T)
+
     def doubt(self, place: Floats, weights: Floats) -> Floats:
         """(n, n): a short step's weighted misses are expected to err by ``step' doubt step``."""
-        members = np.eye(len(self._surfaces))[self._group]
-        _, gains = self._reading.linearised(self._columns(place)[0], members)
         at, size = np.append(place - 0.5, self._features), len(place)
         doubts = [surface.doubt(at, self._inputs, self._own, size) for surface in self._surfaces]
-        return np.tensordot(weights**2 @ gains**2, doubts, axes=1)
+        return np.tensordot(weights**2 @ self._gains(place) ** 2, doubts, axes=1)
 
     def deviations(self, place: Floats) -> Floats:
         """(m, cases): how the misses would shift if this case were like each earlier one."""
         numbers = np.unique(self._cases)[-MOST_CASES_COMPARED:]
         offsets = self._offsets @ (self._cases[:, None] == numbers)
         return self._reading.linearised(self._columns(place)[0], offsets)[1]
+
+    def _gains(self, place: Floats) -> Floats:
+        """(m, s): how much each miss changes with the columns of each surface."""
+        members = np.eye(len(self._surfaces))[self._group]
+        return self._reading.linearised(self._columns(place)[0], members)[1]
+
+    def _stacked(self, blocks: list[Floats]) -> Floats:
+        """(c, r) from each surface's (rows, columns), with zero for the runs that it lacks."""
+        stack = np.zeros((len(self._group), len(self._own)))
+        for number, (surface, block) in enumerate(zip(self._surfaces, blocks, strict=True)):
+            first = np.searchsorted(self._group, number)
+            stack[first : first + block.shape[1], surface.rows] = block.T
+        return stack
 
     def _columns(self, place: Floats) -> tuple[Floats, Floats]:
         """The columns (c,) and their Jacobian (c, n)."""

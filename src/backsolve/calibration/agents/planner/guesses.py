@@ -1,6 +1,7 @@
 """Places from which to start, found on what has been learned, at no cost in runs."""
 
 from collections.abc import Callable, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -92,8 +93,10 @@ class Guesses:
         candidates = candidates[hazards.clearance(candidates, visited) > 2 * self._apart]
         order = np.argsort(objective.costs(landscape.over(candidates), candidates))
         plans = [plan_freely(landscape.at, objective, place) for place in candidates[order[:4]]]
-        plans = [p for p in plans if hazards.clearance(p.place[None], visited) > self._apart]
-        return min(plans, key=lambda p: p.cost, default=None)
+        ends = np.reshape([p.place for p in plans], (-1, self.size))
+        is_open = hazards.clearance(ends, visited) > self._apart
+        is_open &= hazards.looks_safe(ends, landscape.places, self.trail.failed)
+        return min(compress(plans, is_open), key=lambda p: p.cost, default=None)
 
     def _far(self) -> Floats:
         return self._furthest(self.rng.uniform(0.05, 0.95, (4, self.size)))

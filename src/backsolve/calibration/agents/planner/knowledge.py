@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from backsolve.arrays import Floats
-from backsolve.calibration.agents.planner.coordinates import Coordinates
+from backsolve.calibration.agents.inference.coordinates import Coordinates
 from backsolve.calibration.agents.planner.experience import Experience
 from backsolve.calibration.agents.planner.hazards import Reliability
 from backsolve.calibration.agents.planner.restarts import Restarts

@@ -58,7 +58,8 @@ def lessons(
     knowledge: Knowledge, cases: Sequence[Case], runs: int, rng: np.random.Generator
 ) -> Iterator[list[Episode]]:
     """Fit the cases that have targets, which shows where answers lie, then fill in that region."""
-    size, left = knowledge.coordinates.size, runs
+    size = knowledge.coordinates.size
+    left = runs = knowledge.shared.make_room(runs)
     cases = [cases[index] for index in rng.permutation(len(cases))[: max(runs // 4, 1)]]
     settings = [knowledge.experience.setting(case) for case in cases]
     waiting = [pair for pair in zip(cases, settings, strict=True) if pair[0].targets]

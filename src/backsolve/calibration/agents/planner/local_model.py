@@ -3,9 +3,9 @@
 import numpy as np
 
 from backsolve.arrays import Floats, Integers
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.forecast import Forecast
 from backsolve.calibration.agents.planner.taylor import Taylor
-from backsolve.calibration.agents.planner.trail import Trail
 
 
 class LocalModel:

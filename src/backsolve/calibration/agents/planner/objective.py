@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from backsolve.arrays import Floats
-from backsolve.calibration.agents.planner.trail import Trail
+from backsolve.calibration.agents.inference.trail import Trail
 
 
 @dataclass(frozen=True, eq=False)

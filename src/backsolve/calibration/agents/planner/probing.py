@@ -88,8 +88,8 @@ def _best_probe(
     places = np.clip(model.place + steps, 0, 1)
     # A probe cut short by a bound is only a last resort.
     kept = np.linalg.norm(places - model.place, axis=1) / (np.linalg.norm(steps, axis=1) + 1e-300)
-    lessons = taylor.lessons(places - model.place)
+    news = taylor.news(places - model.place)
     is_safe = hazards.looks_safe(places, model.trail.places, model.trail.failed)
-    worth = ((lessons @ stakes) * lessons).sum(axis=1) * np.where(is_safe, 1, 1e-3)
+    worth = ((news @ stakes) * news).sum(axis=1) * np.where(is_safe, 1, 1e-3)
     best = np.argmax(worth * preference * kept)
     return places[best], float(worth[best])

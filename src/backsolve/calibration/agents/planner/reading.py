@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from backsolve.arrays import Floats
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.channel import Channel
-from backsolve.calibration.agents.planner.trail import Trail
 
 
 class Reading:

@@ -46,7 +46,7 @@ class Restarts:
         """
         rescue_rate, others = self.rescued / (self.stuck + 1), optima - 1
         if goal == "met":
-            return max(size + 1, 8) * (1.5 + 2 * others + 40 * rescue_rate)
+            return max(size + 1, 8) * (1.3 + others**1.5 + 40 * rescue_rate)
         # Here every case is restarted, so a model that never gains by it must be spared soon.
         suspicion = (5 + 2 * others) / (1 + self.stuck - self.rescued) ** 0.75
-        return (size + 1) * min(suspicion + 20 * rescue_rate, 10)
+        return (size + 1) * min(suspicion + 20 * rescue_rate, 8)

@@ -51,12 +51,17 @@ class ScriptedEpisode(Episode):
         # One long search must not crowd the other cases out of the memory.
         if run.failure or len(self._shared) >= shared.capacity // 4:
             return
-        if all(np.abs(place - other).max() > SAME_PLACE for other in self._shared):
+        is_apart = all(np.abs(place - other).max() > SAME_PLACE for other in self._shared)
+        if is_apart and not self.was_foreseen():
             self._shared.append(place)
             shared.learn(shared.experience.remember(self.case, self.setting, place, run))
 
     def record(self, run: Run, place: Floats) -> None:
         """Note a run for this episode's own use."""
+
+    def was_foreseen(self) -> bool:
+        """Whether the run just recorded would teach the shared model too little to keep it."""
+        return False
 
     def insist(self, place: Floats, origin: Floats) -> Generator[Floats, None, bool]:
         """Run a place, again if its failure may have been chance. Says whether it ran."""
@@ -64,7 +69,8 @@ class ScriptedEpisode(Episode):
         if not self._failed():
             return True
         reliability = self.knowledge.reliability
-        for _ in range(reliability.attempts()):
+        reliability.failures += 1
+        for _ in range(reliability.attempts):
             # Chance may be seeded by the parameters, so the place is not quite the same.
             place = place + NUDGE * (origin - place)
             yield place

@@ -6,6 +6,7 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.base import Finding, Goal
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.planner.aims import Aims
 from backsolve.calibration.agents.planner.basins import Basins
 from backsolve.calibration.agents.planner.belief import Belief
@@ -14,7 +15,6 @@ from backsolve.calibration.agents.planner.experience import Setting
 from backsolve.calibration.agents.planner.guesses import Guesses
 from backsolve.calibration.agents.planner.knowledge import Knowledge
 from backsolve.calibration.agents.planner.scripted import ScriptedEpisode
-from backsolve.calibration.agents.planner.trail import Trail
 from backsolve.calibration.agents.planner.verdict import verdict
 from backsolve.calibration.agents.planner.walk import Walk
 from backsolve.calibration.case import Case
@@ -33,6 +33,8 @@ MOST_JUMPS = 3
 CONTENDER = 3.0
 # Runs per parameter that restarts leave for the last descent.
 RESERVE = 4
+# A first run that was forecast to within this many tolerances is not remembered.
+FORESEEN = 0.5
 
 
 class Search(ScriptedEpisode):
@@ -66,6 +68,17 @@ class Search(ScriptedEpisode):
 
     def record(self, run: Run, place: Floats) -> None:
         self.trail.add(run, place)
+
+    def was_foreseen(self) -> bool:
+        """Leaving such runs out keeps an easy model's memory small, and so its planning quick."""
+        trail = self.trail
+        if self.goal != "met" or len(trail) > 1 or not trail.meets(0):
+            return False
+        is_seasoned = len(self.knowledge.experience.memories) > 7 * self.size
+        if not is_seasoned or (forecast := self.belief.forecast()) is None:
+            return False
+        errors = trail.wrap(forecast.at(trail.places[0])[0] - trail.misses[0])
+        return bool(trail.misfits(errors).max() < FORESEEN)
 
     def script(self) -> Iterator[Floats]:
         for place in self.guesses.openings():

@@ -16,9 +16,9 @@ from backsolve.calibration.agents.planner.tuning import Evidence, usual_kernel
 # Where an output may turn from linear to logarithmic, as multiples of its typical size.
 BENDS = (STRAIGHT, 1.0, 0.1, 0.003)
 MOST_SURFACES = 12
+MOST_MEMORIES = 1000
 MOST_TUNING_RUNS = 200
 TUNING_STEPS = 8
-RETUNING_GROWTH = 1.3
 
 
 class SharedModel:
@@ -30,7 +30,7 @@ class SharedModel:
 
     def __init__(self, experience: Experience, size: int, periods: Mapping[str, float]) -> None:
         self.experience, self.size, self.periods = experience, size, dict(periods)
-        self.capacity = int(np.clip(50 * size + 50, 350, 1000))
+        self.capacity = int(np.clip(50 * size + 50, 350, MOST_MEMORIES))
         self.wanted: list[str] = []
         self.kernels: dict[str, Kernel] = {}
         self.bends: dict[str, float] = {}
@@ -45,6 +45,12 @@ class SharedModel:
         memories = self.experience.memories
         steps = len(memories) - len({memory.setting.number for memory in memories})
         return steps >= self.size or len(memories) > self.capacity // 2
+
+    def make_room(self, runs: int) -> int:
+        """Grow so as to keep this many more runs. Says for how many there is room."""
+        known = len(self.experience.memories)
+        self.capacity = max(self.capacity, min(known + runs, MOST_MEMORIES))
+        return min(runs, self.capacity - known)
 
     def want(self, names: Iterable[str]) -> None:
         if new := [name for name in names if name not in self.wanted]:
@@ -98,7 +104,8 @@ class SharedModel:
         self.inputs = self._inputs(memories)
         self.cases = np.array([memory.setting.number for memory in memories], dtype=float)
         if tune:
-            self.next_tuning = max(int(self.heard * RETUNING_GROWTH), self.heard + 3)
+            growth = 1.3 if self.heard < 40 else 1.7
+            self.next_tuning = max(int(growth * self.heard), self.heard + 3)
         counts = Counter(name for memory in memories for name in memory.outputs)
         names = [name for name in self.wanted if counts[name] > 1]
         each = max(1, -(-len(names) // MOST_SURFACES))

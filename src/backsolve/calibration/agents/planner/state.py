@@ -34,6 +34,7 @@ def state_of(knowledge: Knowledge) -> State:
         "wanted": shared.wanted,
         "kernels": {name: kernel.logs for name, kernel in shared.kernels.items()},
         "bends": shared.bends,
+        "capacity": shared.capacity,
         "heard": shared.heard,
         "next_tuning": shared.next_tuning,
         "restarts": {
@@ -72,6 +73,7 @@ def restore(knowledge: Knowledge, state: State) -> None:
     length = len(usual_kernel(size + facts.shape[1]).logs)
     shared.kernels = {name: Kernel(_shaped(v, length)) for name, v in state["kernels"].items()}
     shared.bends = {name: float(state["bends"][name]) for name in shared.kernels}
+    shared.make_room(int(state["capacity"]) - len(owners))
     shared.heard, shared.next_tuning = int(state["heard"]), int(state["next_tuning"])
     restarts.table.values = _shaped(state["restarts"]["values"], *restarts.table.values.shape)
     restarts.stuck, restarts.rescued = (int(state["restarts"][key]) for key in ("stuck", "rescued"))

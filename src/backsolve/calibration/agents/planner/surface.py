@@ -16,6 +16,7 @@ class Surface:
     """Channels that share a kernel.
 
     rows: which memories hold all of its outputs.
+    values: (rows, columns), as the channels give them.
     weights: (rows, columns); a prediction is its covariance with the rows, times these.
     """
 
@@ -32,7 +33,7 @@ class Surface:
         factor = cholesky(kernel.among(inputs[self.rows], cases[self.rows]))
         # Packed by rows, so that a new row goes on the end.
         self._packed = factor[np.tri(len(rows), dtype=bool)]
-        self._whitened = whiten(factor, values)
+        self.values, self._whitened = values, whiten(factor, values)
         self.weights = blas.dtrsm(1.0, factor, self._whitened, lower=1, trans_a=1)
 
     @property
@@ -61,5 +62,6 @@ class Surface:
         surprise = (values - row @ self._whitened) / pivot
         influence = np.append(-blas.dtpsv(size, self._packed, row), 1) / pivot
         self._packed = np.concatenate([self._packed, row, [pivot]])
+        self.values = np.vstack([self.values, values])
         self._whitened = np.vstack([self._whitened, surprise])
         self.weights = np.vstack([self.weights, 0 * surprise]) + np.outer(influence, surprise)

@@ -99,14 +99,14 @@ class Taylor:
         scaled = step * self.rates
         return bool(scaled @ self.doubt() @ scaled > (scaled @ scaled) ** 2)
 
-    def lessons(self, steps: Floats) -> Floats:
+    def news(self, steps: Floats) -> Floats:
         """(steps, n): a run after each step would take its row's outer product from the doubt."""
         scaled = steps * self.rates
         squares = (scaled * scaled).sum(axis=1)
         shared = whiten(self.factor, _series(self._scaled @ scaled.T) + self.noise)
         unknown = np.maximum(_series(squares) + self.noise - (shared * shared).sum(axis=0), 0)
-        news = scaled - shared.T @ whiten(self.factor, self._scaled)
-        return news / np.sqrt(unknown + self._remainder(squares) + 1e-300)[:, None]
+        fresh = scaled - shared.T @ whiten(self.factor, self._scaled)
+        return fresh / np.sqrt(unknown + self._remainder(squares) + 1e-300)[:, None]
 
     def energy(self, changes: Floats) -> float:
         """The number of runs times the scale, summed over the columns of `changes`."""

@@ -6,14 +6,14 @@ import numpy as np
 
 from backsolve.arrays import Flags, Floats
 from backsolve.calibration.agents.base import Finding
-from backsolve.calibration.agents.planner.aims import Aims
-from backsolve.calibration.agents.planner.belief import Belief
-from backsolve.calibration.agents.planner.information import (
+from backsolve.calibration.agents.inference.information import (
     information,
     noise_weights,
     undetermined,
 )
-from backsolve.calibration.agents.planner.intervals import intervals
+from backsolve.calibration.agents.inference.intervals import intervals
+from backsolve.calibration.agents.planner.aims import Aims
+from backsolve.calibration.agents.planner.belief import Belief
 from backsolve.calibration.agents.planner.objective import Objective
 
 # An optimum is a rival if its chi-square is within this of the best, and it lies this many
@@ -28,7 +28,10 @@ def verdict(belief: Belief, aims: Aims, optima: list[int]) -> tuple[int, Finding
     index = _best_run(aims, optima)
     place, misses, best = trail.places[index], trail.misses[index], trail.runs[index]
     weights = noise_weights(trail, misses, len(place))
-    precision, gradient = information(trail, misses, belief.slopes(index), weights)
+    # A search that stops within tolerance has taken too few steps to better the forecast's slopes.
+    trusts_forecast = aims.goal == "met" and belief.is_guided
+    slopes = belief.landscape().at(place)[1] if trusts_forecast else belief.slopes(index)
+    precision, gradient = information(trail, misses, slopes, weights)
     low, high = intervals(aims.coordinates, place, precision, gradient)
     is_open = undetermined(precision)
     chi_square = replace(aims.squares(index), weights=weights)

@@ -56,7 +56,7 @@ class Tabular(Agent):
         return self._rollout(case, goal, budget, self.states, rng)
 
     def lessons(
-        self, problem: Problem, cases: Sequence[Case], runs: int, rng: np.random.Generator
+        self, cases: Sequence[Case], runs: int, rng: np.random.Generator
     ) -> Iterator[list[Episode]]:
         scouts = int(SCOUTING_SHARE * runs) // (3 * SCOUT_BUDGET)
         exploring = runs - 3 * SCOUT_BUDGET * scouts

@@ -4,10 +4,10 @@ import numpy as np
 
 from backsolve.arrays import Floats
 from backsolve.calibration.agents.base import Finding
-from backsolve.calibration.agents.planner.coordinates import Coordinates
-from backsolve.calibration.agents.planner.information import information, undetermined
-from backsolve.calibration.agents.planner.intervals import intervals
-from backsolve.calibration.agents.planner.trail import Trail
+from backsolve.calibration.agents.inference.coordinates import Coordinates
+from backsolve.calibration.agents.inference.information import information, undetermined
+from backsolve.calibration.agents.inference.intervals import intervals
+from backsolve.calibration.agents.inference.trail import Trail
 from backsolve.calibration.agents.tabular.exploration import Log
 from backsolve.calibration.agents.tabular.moves import MULTIPLES
 from backsolve.calibration.agents.tabular.readout import Readout

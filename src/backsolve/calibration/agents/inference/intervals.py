@@ -3,9 +3,9 @@
 import numpy as np
 
 from backsolve.arrays import Floats
-from backsolve.calibration.agents.planner.coordinates import Coordinates
+from backsolve.calibration.agents.inference.coordinates import Coordinates
 
-SWEEPS = 6
+SWEEPS = 4
 GRID = np.linspace(0, 1, 81)
 
 
@@ -32,8 +32,8 @@ def intervals(
         spread = ((steps - mean[:, None]) ** 2 * density).sum(axis=1) + 1e-300
         wanted = np.maximum(1 / spread - others_precision, 1e-3)
         wanted_shift = mean * (wanted + others_precision) - others_shift
-        site_precision += 0.7 * (wanted - site_precision)
-        site_shift += 0.7 * (wanted_shift - site_shift)
+        site_precision += 0.85 * (wanted - site_precision)
+        site_shift += 0.85 * (wanted_shift - site_shift)
     shares = density.cumsum(axis=1) - density / 2
     ends = np.array([np.interp([0.05, 0.95], *row) for row in zip(shares, steps, strict=True)])
     return coordinates.point(place + ends[:, 0]), coordinates.point(place + ends[:, 1])

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from backsolve.arrays import Flags, Floats
-from backsolve.calibration.agents.planner.trail import Trail
+from backsolve.calibration.agents.inference.trail import Trail
 
 NORMAL_95 = 1.6448536269514722
 CORRELATIONS = np.array([0, 0.2, 0.35, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.94, 0.97, 0.99])
@@ -15,7 +15,7 @@ SIGNIFICANT = 1.4
 OPEN_SPREAD = 0.2
 # A curve that fits better than this, in tolerances, has no noise to speak of. It is then given a
 # little, or else the slightest error in a slope would pass for information.
-NOISELESS, STAND_IN_NOISE = 1e-3, 1e-2
+NOISELESS, STAND_IN_NOISE = 1e-3, 0.05
 
 
 def noise_weights(trail: Trail, misses: Floats, size: int) -> Floats:

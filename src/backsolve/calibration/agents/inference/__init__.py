@@ -1,0 +1,1 @@
+"""From a case's runs and slopes to intervals, for either agent."""
