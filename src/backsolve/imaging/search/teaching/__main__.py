@@ -9,7 +9,7 @@ from backsolve.imaging.search.lore import SHIPPED
 from backsolve.imaging.search.teaching.course import teach
 from backsolve.running.pool import Placement
 
-TERMS = [150, 300]
+TERMS = [120, 150, 150]
 
 
 def main(
