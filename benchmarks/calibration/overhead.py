@@ -55,7 +55,7 @@ def main(arguments=()) -> None:
         )
     header = ["Cases fitted before", "Runs per case", "ms per run", "ms per case"]
     text = pages.table([*header, "Agent in memory, kB", "Agent file, kB"], rows)
-    show("overhead", text, publish=options == parser.parse_args([]))
+    show("planner overhead", text, publish=options == parser.parse_args([]))
 
 
 if __name__ == "__main__":

@@ -48,6 +48,11 @@ class Basins:
         negligible = NEGLIGIBLE**2 * float(objective.weights @ objective.weights)
         return objective.of_run(index) < factor * (objective.of_run(best) + negligible)
 
+    def runners_up(self) -> int:
+        """How many optima are slightly worse than the best. They are the mark of rugged ground."""
+        best = self.best
+        return sum(0.003 < self.aims.gain(best, index) < 0.1 for index in self.optima)
+
     def near_ties(self) -> list[int]:
         """Up to two optima that are nearer the start than the best, and may prove as good."""
         limit = self.aims.from_start(self.best) - 0.01

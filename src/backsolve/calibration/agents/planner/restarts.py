@@ -20,11 +20,13 @@ class Restarts:
 
     stuck: how many cases have come to rest short of their goal, or of being sure of it.
     rescued: in how many of those a restart found something clearly better.
+    rugged: how many had optima that were only a little worse than the best.
     """
 
     table: QTable = field(default_factory=lambda: QTable(np.array([[*MOVES.values()]]), RATE))
     stuck: int = 0
     rescued: int = 0
+    rugged: int = 0
 
     def choose(self, possible: Container[str], rng: np.random.Generator) -> str:
         allowed = np.array([move in possible for move in MOVES])
@@ -34,19 +36,22 @@ class Restarts:
         reward = 1.0 if improved else 0.0 if was_new else WASTED
         self.table.update(0, [*MOVES].index(move), reward, 0.0)
 
-    def note_case(self, *, rescued: bool) -> None:
+    def note_case(self, *, rescued: bool, rugged: bool) -> None:
         self.stuck += 1
         self.rescued += rescued
+        self.rugged += rugged
 
-    def patience(self, goal: Goal, size: int, optima: int) -> float:
+    def patience(self, goal: Goal, size: int, others: int, runners_up: int) -> float:
         """How many runs restarts may spend in a row without finding anything better.
 
-        That grows with each sign that the model has several optima: those found in this case,
-        and rescues of earlier ones.
+        That grows with each sign that the model has several optima: the `others` found in this
+        case, the `runners_up` among those, and what became of earlier cases.
         """
-        rescue_rate, others = self.rescued / (self.stuck + 1), optima - 1
+        cases = self.stuck + 1
         if goal == "met":
-            return max(size + 1, 8) * (1.3 + others**1.5 + 40 * rescue_rate)
-        # Here every case is restarted, so a model that never gains by it must be spared soon.
-        suspicion = (5 + 2 * others) / (1 + self.stuck - self.rescued) ** 0.75
-        return (size + 1) * min(suspicion + 20 * rescue_rate, 8)
+            return max(size + 1, 8) * (1.3 + others**1.5 + 40 * self.rescued / cases)
+        # Here every case is restarted, so a model that seldom gains by it must be spared soon.
+        # One other optimum, or one rescue, is often just a mirror solution.
+        suspicion = 5 / cases + 1.5 * max(others - 1, 0) + 3 * runners_up
+        record = (20 * (self.rugged + max(self.rescued - 1, 0)) + 2 * self.rescued) / cases
+        return (size + 1) * min(suspicion + record, 9)

@@ -104,7 +104,7 @@ class Search(ScriptedEpisode):
             restarts.reward(self._move, improved=True, was_new=True)
         if self._stuck_at is not None:
             rescued = self.aims.beats(index, self._stuck_at, 6 * COARSE[self.goal])
-            restarts.note_case(rescued=rescued)
+            restarts.note_case(rescued=rescued, rugged=self.basins.runners_up() > 0)
         return finding
 
     def _approach(self) -> Iterator[Floats]:
@@ -151,9 +151,7 @@ class Search(ScriptedEpisode):
         spent_then, last_run = self.trail.spent, self.budget - RESERVE * (self.size + 1)
         if self.goal == "best" and (home := self.guesses.home()) is not None:
             yield from self._excursion(home)
-        while self.trail.spent < min(
-            spent_then + restarts.patience(self.goal, self.size, len(basins.optima)), last_run
-        ):
+        while self.trail.spent < min(spent_then + self._patience(), last_run):
             options = self.guesses.restarts()
             self._move = move = restarts.choose(options, self.rng)
             was_new = yield from self._excursion(options[move]())
@@ -162,6 +160,10 @@ class Search(ScriptedEpisode):
                 mark, spent_then = basins.best, self.trail.spent
             self._move = None
             restarts.reward(move, improved=improved, was_new=was_new)
+
+    def _patience(self) -> float:
+        others, runners_up = len(self.basins.optima) - 1, self.basins.runners_up()
+        return self.knowledge.restarts.patience(self.goal, self.size, others, runners_up)
 
     def _excursion(self, place: Floats) -> Generator[Floats, None, bool]:
         """Go downhill from a new place. Says whether that led to a basin not seen before."""

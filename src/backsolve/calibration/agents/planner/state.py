@@ -39,8 +39,7 @@ def state_of(knowledge: Knowledge) -> State:
         "next_tuning": shared.next_tuning,
         "restarts": {
             "values": restarts.table.values,
-            "stuck": restarts.stuck,
-            "rescued": restarts.rescued,
+            "counts": [restarts.stuck, restarts.rescued, restarts.rugged],
         },
         "reliability": vars(knowledge.reliability),
     }
@@ -76,7 +75,7 @@ def restore(knowledge: Knowledge, state: State) -> None:
     shared.make_room(int(state["capacity"]) - len(owners))
     shared.heard, shared.next_tuning = int(state["heard"]), int(state["next_tuning"])
     restarts.table.values = _shaped(state["restarts"]["values"], *restarts.table.values.shape)
-    restarts.stuck, restarts.rescued = (int(state["restarts"][key]) for key in ("stuck", "rescued"))
+    restarts.stuck, restarts.rescued, restarts.rugged = map(int, state["restarts"]["counts"])
     knowledge.reliability = Reliability(**{k: int(v) for k, v in state["reliability"].items()})
 
 
