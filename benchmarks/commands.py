@@ -11,7 +11,7 @@ from benchmarks.process import cost_of
 # Only the number of stations changes, so readings grow in step.
 EARTH = "--layer", "80:3", "--layer", "25:7", "--layer", "400"
 SPEEDS = "--layer", "500:3", "--layer", "1400:7", "--layer", "3200"
-STATIONS, CHANNELS = (48, 480), 48
+STATIONS, CHANNELS = (32, 320), 32
 HEADER = "Command", "Seconds", "CPU seconds", "Peak MB"
 
 
