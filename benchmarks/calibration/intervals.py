@@ -23,8 +23,9 @@ BEDSIDE = (
     "co_L_min",
     "lvef_pct",
 )
-# A Markov chain is no reference where the posterior has separate peaks or dozens of dimensions.
-NAMES = ["circulation", "brake", "reactor", "outbreak", "predation", "battery", "house"]
+# A Markov chain is no reference where the posterior has separate peaks. The larger families take
+# many minutes, since with this much noise few of their cases can be met.
+NAMES = ["circulation", "brake", "reactor", "outbreak", "predation"]
 
 
 def cohort(name: str, seed: int):
@@ -102,7 +103,7 @@ def measure(name: str, seed: int) -> list:
 
 def main(arguments=()) -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(NAMES)}")
+    parser.add_argument("names", nargs="*", help="circulation, or families of the suite")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(arguments)
     header = ["Model", "Parameters"]
