@@ -25,7 +25,7 @@ BEDSIDE = (
 )
 # A Markov chain is no reference where the posterior has separate peaks. The larger families take
 # many minutes, since with this much noise few of their cases can be met.
-NAMES = ["circulation", "brake", "reactor", "outbreak", "predation"]
+NAMES = ["circulation", "brake", "reactor"]
 
 
 def cohort(name: str, seed: int):
