@@ -64,11 +64,12 @@ def test_stacked_slabs_come_apart_and_one_body_does_not():
 
 def test_a_refractor_is_found_at_its_depth():
     earth = Earth([Layer(600, thickness=6), Layer(2500)])
-    section = invert(simulate(earth, array="refraction", stations=32), budget=100)
+    section = invert(simulate(earth, array="refraction", stations=32, noise=1e-4), budget=100)
     assert section.depth_to(1200).query("15 < x < 45")["depth"].to_numpy() == pytest.approx(
         6, abs=0.7
     )
     assert error(section, earth) < 0.8 * error(section.plain, earth)
+    assert section.depth_to(1200).query("15 < x < 45").eval("depth_low < 6 < depth_high").all()
 
 
 @pytest.mark.parametrize("method", ["search", "perturb"])
