@@ -92,10 +92,13 @@ def sections(survey):
         site, first, Structural(first, lore.values, readings=site.readings, budget=BUDGET)
     )
     blend = Blend.of(inversion, site, outcome, lore)
+    fine = {"grid": site.fine_canvas.grid}
+    if blend.grid is not site.fine_canvas.grid:
+        fine["reaches"] = np.array([site.refined(side) for side in blend.reaches])
     likeliest = min(outcome.candidates, key=lambda candidate: candidate.cost).spread_out(site)[0]
     yield (
         "learned moves, likeliest earth only",
-        finish(inversion, site, replace(blend, model=likeliest)),
+        finish(inversion, site, replace(blend, model=likeliest, **fine)),
     )
     yield "the learned search", finish(inversion, site, blend)
 

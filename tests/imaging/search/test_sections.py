@@ -161,3 +161,9 @@ def test_predict_refuses_what_is_not_on_the_line(found):
         found.predict(replace(survey, stations=survey.stations + np.array([5000, 0])))
     with pytest.raises(InputError, match="read_survey"):
         found.predict("line.dat")
+
+
+def test_cells_alone_keep_their_grid_and_their_fit(shallow_rock):
+    section = invert(shallow_rock, budget=1)
+    assert section.grid.shape == section.plain.grid.shape
+    assert section.chi2 == pytest.approx(section.plain.chi2, rel=1e-3)

@@ -24,6 +24,8 @@ SLACK, GOOD_CHI2 = 1.06, 1.1
 # Mosaics all share one blur and seem to agree. Past this share of the trust, the bounds widen
 # towards the local inversion's.
 FEW_MOSAICS = 0.25
+# Past this share there is no outline to draw, and finer cells would only spoil the mosaics' fit.
+ONLY_MOSAICS = 0.97
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +53,10 @@ class Blend:
             down_and_up = np.maximum(
                 down_and_up, linearised * np.interp(cells, [FEW_MOSAICS, 1], [0, 1])
             )
-        return cls(
-            site.fine_canvas.grid,
-            shares @ ensemble.means,
-            ensemble.visibility,
-            down_and_up,
-            min(SLACK * np.exp(shares @ np.log(chi2 + 1e-9)), max(chi2[0], GOOD_CHI2)),
-            outcome.history,
-        )
+        goal = min(SLACK * np.exp(shares @ np.log(chi2 + 1e-9)), max(chi2[0], GOOD_CHI2))
+        if cells > ONLY_MOSAICS:
+            model = shares @ np.array([candidate.model for candidate in outcome.candidates])
+            coarse = np.array([site.coarsened(side) for side in down_and_up])
+            return cls(site.canvas.grid, model, site.visibility, coarse, goal, outcome.history)
+        grid, model = site.fine_canvas.grid, shares @ ensemble.means
+        return cls(grid, model, ensemble.visibility, down_and_up, goal, outcome.history)

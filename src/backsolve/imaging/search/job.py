@@ -65,7 +65,9 @@ def search(
 
 def finish(inversion: Inversion, site: Site, blend: Blend) -> Section:
     """The polished blend, or the plain inversion if only that explains the readings."""
-    model, solves = polish(site, blend.model, blend.reaches.sum(axis=0), blend.chi2)
+    model, solves = blend.model, 0
+    if blend.grid is site.fine_canvas.grid:
+        model, solves = polish(site, model, blend.reaches.sum(axis=0), blend.chi2)
     band = model - blend.reaches[0], model + blend.reaches[1]
     history = replace(blend.history, other_solves=blend.history.other_solves + solves)
     found = Section(inversion, model, "search", band, history, blend.grid)
